@@ -1,0 +1,1 @@
+"""The C sources, shipped with the package so that it can build firmware."""

@@ -1,0 +1,3 @@
+from darter.cli import main
+
+main()

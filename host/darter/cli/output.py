@@ -1,0 +1,47 @@
+"""What every command prints: a result on standard output, and progress on standard error."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import click
+from rich import progress as bars
+from rich.console import Console
+
+from darter.progress import Progress
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def emit(as_json: bool, result: Mapping[str, Any], text: str) -> None:
+    """Prints the result for programs, or the text for people."""
+    click.echo(json.dumps(result, default=_plain, allow_nan=False) if as_json else text)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+@contextmanager
+def progress_display() -> Iterator[Progress]:
+    """Bars on a terminal; elsewhere, a line as each task starts."""
+    console = Console(stderr=True)
+    columns = (
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+    )
+    tasks: dict[str, bars.TaskID] = {}
+    live = console.is_terminal
+    with bars.Progress(*columns, console=console, transient=True, disable=not live) as display:
+
+        def show(task: str, done: int, total: int | None) -> None:
+            if task not in tasks:
+                tasks[task] = display.add_task(task, total=total)
+                if not live:
+                    click.echo(task, err=True)
+            display.update(tasks[task], completed=done, total=total)
+
+        yield show
