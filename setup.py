@@ -38,7 +38,11 @@ core_library = {
 setup(
     packages=[*find_packages("host"), "darter.firmware"],
     package_dir={"": "host", "darter.firmware": "firmware"},
-    package_data={"darter.firmware": ["boards/**/*", "core/**/*", "adapters/**/*"]},
+    include_package_data=False,
+    package_data={
+        "": ["*.pyi", "py.typed", "**/*.toml", "**/*.j2", "**/*.js", "**/*.css"],
+        "darter.firmware": ["boards/**/*", "core/**/*", "adapters/**/*"],
+    },
     libraries=[("darter_core", core_library)],
     ext_modules=cythonize(
         [extension(source) for source in sorted(Path("ext").rglob("*.pyx"))],
