@@ -1,0 +1,1 @@
+"""Hardware in the loop: the link to a board, sources of frames, the loops and the log."""
