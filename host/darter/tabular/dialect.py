@@ -161,5 +161,5 @@ def _titles(cells: list[str], body: list[list[str]], width: int) -> list[str]:
 
 def _column(index: int, title: str, unit: str) -> Column:
     parts = _NAME_AND_UNIT.fullmatch(title)
-    name, unit = parts.groups() if parts else (title, unit.strip("()[]"))
+    name, unit = parts.groups() if parts else (title, unit.strip("()[]-"))
     return Column(index, title, name, unit.strip())

@@ -1,0 +1,136 @@
+"""Recorded 3D paths, read from a tracker's table or a motion-capture export."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from darter.tabular import Column, Table
+
+Floats = NDArray[np.float64]
+
+MAX_BYTES = 512 << 20
+
+_GAP_INTERVALS = 1.75  # of the usual interval: room for jitter, but a lost sample is a gap
+_FIXED_MARKER_M = 0.02  # a marker that stays within this is part of the rig
+_FASTEST_MPS = 30.0  # a median speed beyond this means that a unit is wrong
+_Z_UP_TO_DOWN = np.array([1.0, -1.0, -1.0])  # half a turn about x, so handedness is kept
+_METRES = {"m": 1.0, "cm": 1e-2, "mm": 1e-3}
+_SECONDS = {"s": 1.0, "sec": 1.0, "ms": 1e-3, "us": 1e-6}
+_IDS = ("id", "track", "track_id", "object", "object_id", "obj_id", "particle", "trajectory")
+_MARKER_X = re.compile(r"(.*[\s_.])?x", re.I)
+
+
+@dataclass(frozen=True)
+class Track:
+    """An unbroken path. `times` rise from 0 s, which is `start_s` on the file's clock.
+    `positions` is n×3, in metres, with x forward, y right and z down."""
+
+    times: Floats
+    positions: Floats
+    start_s: float
+
+
+def read_tracks(path: str | Path) -> list[Track]:
+    """Every path in a file whose Z is up, split at gaps and at steps backwards in time."""
+    table = Table(path, MAX_BYTES)
+    markers = _markers(table)
+    exported = any(cells[0].upper() == "NO_OF_MARKERS" for cells in table.preamble)
+    paths = _marker_paths(table, markers) if exported and markers else _object_paths(table)
+    tracks = [track for times, positions in paths for track in _split(times, positions)]
+    if not tracks:
+        raise table.error("no track has two successive rows with rising times")
+    speed = np.median(np.concatenate([_speeds(track) for track in tracks]))
+    if speed > _FASTEST_MPS:
+        raise table.error(
+            f"the median speed is {speed:.0f} m/s: if lengths are not metres or times not "
+            'seconds, name the unit in the header, as in "x (mm)"'
+        )
+    return tracks
+
+
+def _quantity(
+    table: Table, names: tuple[str, ...], units: dict[str, float]
+) -> tuple[Column, float]:
+    """A column, and what one of its units is in SI. It may be titled x, x (mm) or x_mm."""
+    for name in names:
+        for unit, scale in units.items():
+            # The separator is checked because "times" is not "time" in "s".
+            column = table.find(f"{name}_{unit}")
+            if column and not column.name.isalpha():
+                return column, scale
+    column = table.require(*names)
+    return column, _scale(table, column, units, default=1.0)
+
+
+def _scale(table: Table, column: Column, units: dict[str, float], default: float) -> float:
+    if column.unit and column.unit.lower() not in units:
+        raise table.error(f"{column} is in {column.unit!r}: use {', '.join(units)}")
+    return units.get(column.unit.lower(), default)
+
+
+def _time(table: Table) -> tuple[Column, float]:
+    return _quantity(table, ("time", "t", "timestamp", "times"), _SECONDS)
+
+
+def _object_paths(table: Table) -> Iterator[tuple[Floats, Floats]]:
+    """A row for each object at each time."""
+    time, seconds = _time(table)
+    found = [_quantity(table, (a, f"{a}splined", f"pos_{a}"), _METRES) for a in "xyz"]
+    axes, metres = [column for column, _ in found], [scale for _, scale in found]
+    identity = table.find(*_IDS)
+    rows = table.read([time, *axes, *([identity] if identity else [])])
+    times = rows.numbers(time) * seconds
+    positions = rows.matrix(axes, missing=True) * metres
+    owners = rows.categories(identity)[1] if identity else np.zeros(len(rows), np.int32)
+    order = np.argsort(owners, kind="stable")
+    for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
+        if len(own) > 3 and np.mean(np.diff(times[own]) == 0) >= 1 / 3:
+            raise table.error(
+                f"times repeat within a track: name the column of objects {_IDS[0]!r}"
+            )
+        yield times[own], positions[own]
+
+
+def _markers(table: Table) -> list[list[Column]]:
+    """The runs of three columns titled "NAME X", "NAME Y", "NAME Z"; NAME may be blank."""
+    runs = [
+        table.columns[c.index : c.index + 3] for c in table.columns if _MARKER_X.fullmatch(c.name)
+    ]
+    return [run for run in runs if [c.name[-1:].lower() for c in run] == ["x", "y", "z"]]
+
+
+def _marker_paths(table: Table, markers: list[list[Column]]) -> Iterator[tuple[Floats, Floats]]:
+    """Qualisys's layout: a row a frame, in millimetres, with 0 0 0 for a marker not seen."""
+    time, seconds = _time(table)
+    rows = table.read()
+    times = rows.numbers(time) * seconds
+    for axes in markers:
+        positions = rows.matrix(axes, missing=True) * _scale(table, axes[0], _METRES, _METRES["mm"])
+        seen = positions.any(axis=1) & np.isfinite(positions).all(axis=1)
+        positions[~seen] = np.nan
+        if seen.any() and np.ptp(positions[seen], axis=0).max() > _FIXED_MARKER_M:
+            yield times, positions
+
+
+def _split(times: Floats, positions: Floats) -> Iterator[Track]:
+    intervals = np.diff(times)
+    if not (intervals > 0).any():
+        return
+    longest = _GAP_INTERVALS * np.median(intervals[intervals > 0])
+    seen = np.isfinite(positions).all(axis=1)
+    times, positions = times[seen], positions[seen] * _Z_UP_TO_DOWN
+    intervals = np.diff(times)
+    breaks = np.flatnonzero((intervals <= 0) | (intervals > longest)) + 1
+    for piece, path in zip(np.split(times, breaks), np.split(positions, breaks), strict=True):
+        if len(piece) > 1:
+            yield Track(piece - piece[0], path, float(piece[0]))
+
+
+def _speeds(track: Track) -> Floats:
+    return np.asarray(
+        np.linalg.norm(np.diff(track.positions, axis=0), axis=1) / np.diff(track.times)
+    )
