@@ -1,0 +1,85 @@
+"""The page that every report fills: one file, with no outside resource. All text is escaped."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+from darter.report.figures import svg
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("darter.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+class Fact(NamedTuple):
+    """A headline figure. `note` says how it was found."""
+
+    label: str
+    value: str
+    note: str = ""
+
+
+def data_uri(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{b64encode(content).decode()}"
+
+
+class Page:
+    """Blocks appear in the order that they are added."""
+
+    def __init__(self, title: str, subtitle: str = "") -> None:
+        self._title = title
+        self._subtitle = subtitle
+        self._blocks: list[Markup] = []
+
+    def facts(self, facts: Iterable[Fact]) -> None:
+        self._add("facts", list(facts))
+
+    def heading(self, text: str) -> None:
+        self._add("heading", text)
+
+    def text(self, text: str) -> None:
+        self._add("paragraph", text)
+
+    def warning(self, text: str) -> None:
+        self._add("warning", text)
+
+    def figure(self, figure: Figure, caption: str) -> None:
+        self._add("image", data_uri("image/svg+xml", svg(figure)), caption)
+
+    def image(self, png: bytes, caption: str) -> None:
+        self._add("image", data_uri("image/png", png), caption)
+
+    def table(
+        self, header: Sequence[str], rows: Iterable[Sequence[object]], folded: str = ""
+    ) -> None:
+        """With `folded`, the table is hidden under that label until it is clicked."""
+        self._add("table", header, list(rows), folded)
+
+    def template(self, name: str, **values: Any) -> None:
+        self._blocks.append(Markup(_TEMPLATES.get_template(name).render(values)))
+
+    def html(self) -> str:
+        return _TEMPLATES.get_template("page.html.j2").render(
+            title=self._title,
+            subtitle=self._subtitle,
+            blocks=self._blocks,
+            version=version("darter"),
+        )
+
+    def save(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(self.html(), "utf-8", errors="replace")
+
+    def _add(self, macro: str, *arguments: object) -> None:
+        blocks = _TEMPLATES.get_template("blocks.html.j2").module
+        self._blocks.append(getattr(blocks, macro)(*arguments))
