@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from darter.tabular import Column, Table
+from darter.tabular import SECONDS, Column, Table
 
 Floats = NDArray[np.float64]
 
@@ -19,7 +19,6 @@ _FIXED_MARKER_M = 0.02  # a marker that stays within this is part of the rig
 _FASTEST_MPS = 30.0  # a median speed beyond this means that a unit is wrong
 _Z_UP_TO_DOWN = np.array([1.0, -1.0, -1.0])  # half a turn about x, so handedness is kept
 _METRES = {"m": 1.0, "cm": 1e-2, "mm": 1e-3}
-_SECONDS = {"s": 1.0, "sec": 1.0, "ms": 1e-3, "us": 1e-6}
 _IDS = ("id", "track", "track_id", "object", "object_id", "obj_id", "particle", "trajectory")
 _MARKER_X = re.compile(r"(.*[\s_.])?x", re.I)
 
@@ -52,35 +51,16 @@ def read_tracks(path: str | Path) -> list[Track]:
     return tracks
 
 
-def _quantity(
-    table: Table, names: tuple[str, ...], units: dict[str, float]
-) -> tuple[Column, float]:
-    """A column, and what one of its units is in SI. It may be titled x, x (mm) or x_mm."""
-    for name in names:
-        for unit, scale in units.items():
-            # The separator is checked because "times" is not "time" in "s".
-            column = table.find(f"{name}_{unit}")
-            if column and not column.name.isalpha():
-                return column, scale
-    column = table.require(*names)
-    return column, _scale(table, column, units, default=1.0)
-
-
-def _scale(table: Table, column: Column, units: dict[str, float], default: float) -> float:
-    if column.unit and column.unit.lower() not in units:
-        raise table.error(f"{column} is in {column.unit!r}: use {', '.join(units)}")
-    return units.get(column.unit.lower(), default)
-
-
 def _time(table: Table) -> tuple[Column, float]:
-    return _quantity(table, ("time", "t", "timestamp", "times"), _SECONDS)
+    column, seconds = table.quantity(("time", "t", "timestamp", "times"), SECONDS)
+    return column, seconds or 1.0
 
 
 def _object_paths(table: Table) -> Iterator[tuple[Floats, Floats]]:
     """A row for each object at each time."""
     time, seconds = _time(table)
-    found = [_quantity(table, (a, f"{a}splined", f"pos_{a}"), _METRES) for a in "xyz"]
-    axes, metres = [column for column, _ in found], [scale for _, scale in found]
+    found = [table.quantity((a, f"{a}splined", f"pos_{a}"), _METRES) for a in "xyz"]
+    axes, metres = [column for column, _ in found], [scale or 1.0 for _, scale in found]
     identity = table.find(*_IDS)
     rows = table.read([time, *axes, *([identity] if identity else [])])
     times = rows.numbers(time) * seconds
@@ -109,7 +89,9 @@ def _marker_paths(table: Table, markers: list[list[Column]]) -> Iterator[tuple[F
     rows = table.read()
     times = rows.numbers(time) * seconds
     for axes in markers:
-        positions = rows.matrix(axes, missing=True) * _scale(table, axes[0], _METRES, _METRES["mm"])
+        positions = rows.matrix(axes, missing=True) * (
+            table.scale(axes[0], _METRES) or _METRES["mm"]
+        )
         seen = positions.any(axis=1) & np.isfinite(positions).all(axis=1)
         positions[~seen] = np.nan
         if seen.any() and np.ptp(positions[seen], axis=0).max() > _FIXED_MARKER_M:

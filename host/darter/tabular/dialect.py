@@ -38,6 +38,7 @@ class Dialect:
     width: int
     lines_above: int
     has_header: bool
+    commented_header: bool
     columns: list[Column]
     preamble: list[list[str]]
 
@@ -72,6 +73,7 @@ def sniff(text: str) -> Dialect | None:
         width=width,
         lines_above=rows[first - 1].last_line if first else 0,
         has_header=header is not None,
+        commented_header=header is not None and rows[header].cells[0].startswith("#"),
         columns=columns,
         preamble=[row.cells for row in rows[: first if header is None else header]],
     )

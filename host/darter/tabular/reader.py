@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -54,6 +54,7 @@ class Table:
         self._dialect = dialect
         self.columns = dialect.columns
         self.has_header = dialect.has_header
+        self.commented_header = dialect.commented_header
         self.preamble = dialect.preamble
 
     def error(self, problem: str) -> InputError:
@@ -77,6 +78,25 @@ class Table:
             wanted = " or ".join(map(repr, names[:3]))
             raise self.error(f"no column named {wanted}: {self.describe_header()}")
         return column
+
+    def quantity(
+        self, names: Sequence[str], units: Mapping[str, float]
+    ) -> tuple[Column, float | None]:
+        """A column titled like `x (mm)`, `x_mm` or `x`, and the value in `units` (whose keys are
+        lower case) of the unit that it names, if it names one."""
+        for name in names:
+            for unit, scale in units.items():
+                column = self.find(f"{name}_{unit}")
+                if column and not column.title.isalpha():  # "times" is not time in s
+                    return column, scale
+        column = self.require(*names)
+        return column, self.scale(column, units)
+
+    def scale(self, column: Column, units: Mapping[str, float]) -> float | None:
+        unit = column.unit.casefold()
+        if unit and unit not in units:
+            raise self.error(f"{column} is in {column.unit!r}: use {', '.join(units)}")
+        return units.get(unit)
 
     def describe_header(self) -> str:
         """For a message about a column that was not found."""
