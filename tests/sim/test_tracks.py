@@ -39,6 +39,7 @@ def test_splits_at_gaps_and_steps_backwards(read):
 def test_interleaved_objects(read):
     rows = "".join(f"{t},{t},{y},0,{name}\n" for t in range(4) for y, name in enumerate("ab"))
     assert [t.positions[:, 1].tolist() for t in read("t,x,y,z,id\n" + rows)] == [[0] * 4, [-1] * 4]
+    assert [t.name for t in read("t,x,y,z,id\n" + rows)] == ["a", "b"]
     with pytest.raises(InputError, match="times repeat"):
         read("t,x,y,z,who\n" + rows)
 

@@ -26,11 +26,13 @@ _MARKER_X = re.compile(r"(.*[\s_.])?x", re.I)
 @dataclass(frozen=True)
 class Track:
     """An unbroken path. `times` rise from 0 s, which is `start_s` on the file's clock.
-    `positions` is n×3, in metres, with x forward, y right and z down."""
+    `positions` is n×3, in metres, with x forward, y right and z down. `name` is the object's
+    id or the marker's name, which the pieces of a split path share."""
 
     times: Floats
     positions: Floats
     start_s: float
+    name: str = ""
 
 
 def read_tracks(path: str | Path) -> list[Track]:
@@ -39,7 +41,7 @@ def read_tracks(path: str | Path) -> list[Track]:
     markers = _markers(table)
     exported = any(cells[0].upper() == "NO_OF_MARKERS" for cells in table.preamble)
     paths = _marker_paths(table, markers) if exported and markers else _object_paths(table)
-    tracks = [track for times, positions in paths for track in _split(times, positions)]
+    tracks = [track for whole in paths for track in _split(*whole)]
     if not tracks:
         raise table.error("no track has two successive rows with rising times")
     speed = np.median(np.concatenate([_speeds(track) for track in tracks]))
@@ -56,7 +58,7 @@ def _time(table: Table) -> tuple[Column, float]:
     return column, seconds or 1.0
 
 
-def _object_paths(table: Table) -> Iterator[tuple[Floats, Floats]]:
+def _object_paths(table: Table) -> Iterator[tuple[str, Floats, Floats]]:
     """A row for each object at each time."""
     time, seconds = _time(table)
     found = [table.quantity((a, f"{a}splined", f"pos_{a}"), _METRES) for a in "xyz"]
@@ -65,14 +67,14 @@ def _object_paths(table: Table) -> Iterator[tuple[Floats, Floats]]:
     rows = table.read([time, *axes, *([identity] if identity else [])])
     times = rows.numbers(time) * seconds
     positions = rows.matrix(axes, missing=True) * metres
-    owners = rows.categories(identity)[1] if identity else np.zeros(len(rows), np.int32)
+    names, owners = rows.categories(identity) if identity else ([""], np.zeros(len(rows), np.int32))
     order = np.argsort(owners, kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
         if len(own) > 3 and np.mean(np.diff(times[own]) == 0) >= 1 / 3:
             raise table.error(
                 f"times repeat within a track: name the column of objects {_IDS[0]!r}"
             )
-        yield times[own], positions[own]
+        yield names[owners[own[0]]], times[own], positions[own]
 
 
 def _markers(table: Table) -> list[list[Column]]:
@@ -83,7 +85,9 @@ def _markers(table: Table) -> list[list[Column]]:
     return [run for run in runs if [c.name[-1:].lower() for c in run] == ["x", "y", "z"]]
 
 
-def _marker_paths(table: Table, markers: list[list[Column]]) -> Iterator[tuple[Floats, Floats]]:
+def _marker_paths(
+    table: Table, markers: list[list[Column]]
+) -> Iterator[tuple[str, Floats, Floats]]:
     """Qualisys's layout: a row a frame, in millimetres, with 0 0 0 for a marker not seen."""
     time, seconds = _time(table)
     rows = table.read()
@@ -95,10 +99,10 @@ def _marker_paths(table: Table, markers: list[list[Column]]) -> Iterator[tuple[F
         seen = positions.any(axis=1) & np.isfinite(positions).all(axis=1)
         positions[~seen] = np.nan
         if seen.any() and np.ptp(positions[seen], axis=0).max() > _FIXED_MARKER_M:
-            yield times, positions
+            yield axes[0].name[:-1].rstrip(" _."), times, positions
 
 
-def _split(times: Floats, positions: Floats) -> Iterator[Track]:
+def _split(name: str, times: Floats, positions: Floats) -> Iterator[Track]:
     intervals = np.diff(times)
     if not (intervals > 0).any():
         return
@@ -109,7 +113,7 @@ def _split(times: Floats, positions: Floats) -> Iterator[Track]:
     breaks = np.flatnonzero((intervals <= 0) | (intervals > longest)) + 1
     for piece, path in zip(np.split(times, breaks), np.split(positions, breaks), strict=True):
         if len(piece) > 1:
-            yield Track(piece - piece[0], path, float(piece[0]))
+            yield Track(piece - piece[0], path, float(piece[0]), name)
 
 
 def _speeds(track: Track) -> Floats:
