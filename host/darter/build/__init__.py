@@ -1,0 +1,1 @@
+"""From tables to firmware: toolchains, boards, images and flashing."""

@@ -1,0 +1,91 @@
+"""The boards: each is a folder under firmware/boards with a board.toml."""
+
+import tomllib
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from darter.errors import InputError, unknown
+from darter.layout import FIRMWARE
+
+FOLDER = FIRMWARE / "boards"
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Region(_Part):
+    origin: int
+    bytes: int
+
+    @property
+    def end(self) -> int:
+        return self.origin + self.bytes
+
+
+class Board(_Part):
+    """A board for which darter links the whole image."""
+
+    name: str = Field(max_length=15)
+    description: str
+    cpu: str
+    clock_hz: int
+    baud: int
+    bauds: tuple[int, ...] = ()
+    flash: Region
+    ram: Region
+    sources: tuple[str, ...]
+    defines: tuple[str, ...] = ()
+    generator: str | None = None
+    """`module:function`, which takes the configuration and tables and gives {file name: text}."""
+    boot_stage_bytes: int = 0
+    """The length of the RP2040's kind of boot stage, which comes first and ends in a CRC."""
+    uf2_family: int | None = None
+
+    @property
+    def max_baud(self) -> int:
+        return max((self.baud, *self.bauds))
+
+
+class Library(_Part):
+    """A target whose firmware is someone else's, into which darter's code is linked."""
+
+    name: str
+    description: str
+    builder: str
+    """`module:function`, which takes the configuration, tables, folder and toolchain's name."""
+
+
+@cache
+def _descriptions() -> dict[str, dict[str, Any]]:
+    return {
+        path.parent.name: tomllib.loads(path.read_text("utf-8"))
+        for path in sorted(FOLDER.glob("*/board.toml"))
+    }
+
+
+def target_names() -> list[str]:
+    return list(_descriptions())
+
+
+def board_names() -> list[str]:
+    """The boards that have images of their own."""
+    return [name for name, fields in _descriptions().items() if "builder" not in fields]
+
+
+def load_target(name: str) -> Board | Library:
+    if name not in _descriptions():
+        raise unknown("board", name, _descriptions())
+    fields = _descriptions()[name]
+    return (Library if "builder" in fields else Board)(name=name, **fields)
+
+
+def load_board(name: str) -> Board:
+    board = load_target(name)
+    if isinstance(board, Library):
+        raise InputError(
+            f"{name} has no image of its own: darter builds a library for its firmware"
+        )
+    return board

@@ -1,0 +1,1 @@
+"""A module for each emulated board, named as in firmware/boards, which defines `Board`."""

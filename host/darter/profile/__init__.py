@@ -1,0 +1,1 @@
+"""What a frame costs: instructions, cycles, time and energy."""
