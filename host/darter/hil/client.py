@@ -42,6 +42,10 @@ class Request(NamedTuple):
     packet: bytes
     sent_s: float
 
+    @property
+    def sequence(self) -> int:
+        return self.key[1]
+
 
 class Answer(NamedTuple):
     key: tuple[int, int, int]

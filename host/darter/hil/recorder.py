@@ -5,31 +5,24 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from math import nan
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from darter._core import Command, Core, decode_command, encode_sense
+from darter.errors import RunError
 from darter.hil.log_format import Flag
 from darter.hil.log_writer import LogWriter
-from darter.hil.messages import NO_SENSE, STAGES, Reply
+from darter.hil.messages import STAGES, Reply
+from darter.hil.sources.base import Restart, Sample
 from darter.hil.tally import Tally
 from darter.hil.targets import Rebooted, Target
 
 if TYPE_CHECKING:
     from darter.config import Config
 
-
-class Sample(NamedTuple):
-    """One input, numbered and timed from the start of the run."""
-
-    frame: int
-    time_s: float
-    data: bytes
-    sense: bytes = NO_SENSE
-    truth: Sequence[float] = ()
-    starts_trial: bool = False
+_MOST_REBOOTS_IN_A_ROW = 3
 
 
 class Recorder:
@@ -39,10 +32,11 @@ class Recorder:
         self.target = target
         self.tally = Tally()
         self.latest: tuple[Sample, Reply] | None = None
+        self.stopped_by: str | None = None
         self._log = log
         self._twin = Core(target.tables.block)
         self._no_truth = (nan,) * truth_columns
-        self._trial = self._next_frame = 0
+        self._trial = self._next_frame = self._reboots_in_a_row = 0
         self._trial_begun = False
         self._time_s = 0.0
         self._next_flags = Flag.RESET.value
@@ -75,6 +69,18 @@ class Recorder:
         """Logs a NamedTuple or a mapping as the current trial's outcome."""
         self.note("outcome", trial=self._trial, outcome=outcome)
 
+    def restart(self, request: Restart) -> None:
+        if request.outcome is not None:
+            self.end_trial(request.outcome)
+        if request.ends_trial:
+            self.reset()
+        else:
+            self._reset_brains()
+
+    def summary(self) -> dict[str, Any]:
+        faults = {"host": self.target.client.faults, "board": self.target.identity.faults}
+        return self.tally.summary() | {"faults": faults, "stopped_by": self.stopped_by}
+
     def note(self, event: str, **details: Any) -> None:
         if self._log:
             self._log.add_event(event, **details)
@@ -85,13 +91,17 @@ class Recorder:
             reply = self.target.exchange(sample.data, sample.sense)
         except Rebooted:
             self.recover(sample.frame)
-            reply = self.target.exchange(sample.data, sample.sense)  # a second reboot ends the run
+            return self.feed(sample)
         self.accept(sample, reply, reply.round_trip_s)
         return reply
 
     def recover(self, frame: int | None) -> None:
         self.tally.reboots += 1
-        self.note("reboot", frame=frame, cause=self.target.identity.boot_story)
+        self._reboots_in_a_row += 1
+        cause = self.target.identity.boot_story
+        self.note("reboot", frame=frame, cause=cause)
+        if self._reboots_in_a_row == _MOST_REBOOTS_IN_A_ROW:
+            raise RunError(f"{self.target.name} keeps restarting (cause: {cause})")
         self.target.restart()
         self._twin.reset()
         self._next_flags = Flag.RESET.value
@@ -110,6 +120,9 @@ class Recorder:
         self._write(sample, flags, (latency_s, reply.step_ticks, *reply.stage_ticks), reply.output)
         self.tally.count(latency_s)
         self.tally.late += late
+        self._reboots_in_a_row = 0
+        if sample.logged_output is not None:
+            self.tally.changed = (self.tally.changed or 0) + (reply.output != sample.logged_output)
         self.latest = sample, reply
 
     def accept_unanswered(self, sample: Sample) -> None:
@@ -159,14 +172,12 @@ def record(
     log = LogWriter(Path(folder), target.tables, about, truth_columns)
     try:
         recorder = Recorder(target, log, len(truth_columns))
-        stopped_by = None
         try:
             yield recorder
         except BaseException as error:
-            stopped_by = str(error) or type(error).__name__
+            recorder.stopped_by = str(error) or type(error).__name__
             raise
         finally:
-            faults = {"host": target.client.faults, "board": target.identity.faults}
-            log.add_event("end", **recorder.tally.summary(), faults=faults, stopped_by=stopped_by)
+            log.add_event("end", **recorder.summary())
     finally:
         log.close()

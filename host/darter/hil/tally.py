@@ -18,6 +18,8 @@ class Tally:
     mismatches: int = 0
     first_mismatch: int | None = None
     reboots: int = 0
+    changed: int | None = None
+    """When a log is replayed: the outputs that are not those which it holds."""
     _latencies: Counter[int] = field(default_factory=Counter)
 
     def count(self, latency_s: float) -> None:

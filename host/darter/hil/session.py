@@ -1,0 +1,72 @@
+"""One run of a source through a target, from the link budget to its totals."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from darter.hil.budget import check_budget
+from darter.hil.lockstep import run_lockstep
+from darter.hil.realtime import run_realtime
+from darter.hil.recorder import Recorder, record
+from darter.hil.sources.base import Item, Sample, Source
+from darter.hil.targets import Target
+from darter.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from darter.config import Config
+
+Watcher = Callable[[Recorder], AbstractContextManager[object]]
+
+_REPORT_EVERY = 64
+
+
+def run_session(
+    target: Target,
+    source: Source,
+    log: Path | None = None,
+    config: "Config | None" = None,
+    *,
+    frames: int | None = None,
+    realtime: bool = False,
+    progress: Progress = silent,
+    watcher: Watcher = nullcontext,
+    about: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Runs until the source ends, `frames` have been offered, or Ctrl-C."""
+    if realtime:
+        check_budget(target.tables.shape, target.identity.baud, source.fps)
+    run = run_realtime if realtime else run_lockstep
+    about = {**(about or {}), "realtime": realtime, "source_fps": source.fps}
+    with record(target, log, config, truth_columns=source.truth_columns, **about) as recorder:
+        started, interrupted = perf_counter(), False
+        try:
+            with watcher(recorder):
+                run(recorder, replace(source, items=_counted(source, frames, progress)))
+        except KeyboardInterrupt:
+            interrupted = True
+            recorder.stopped_by = "Ctrl-C"
+        seconds = perf_counter() - started
+        if not interrupted:
+            target.identify()
+    return recorder.summary() | {
+        "seconds": round(seconds, 3),
+        "fps": round(recorder.tally.frames / seconds, 1),
+        "interrupted": interrupted,
+        "warnings": target.warnings + source.warnings,
+    }
+
+
+def _counted(source: Source, frames: int | None, progress: Progress) -> Iterator[Item]:
+    total = min(filter(None, (frames, source.count)), default=None)
+    done = 0
+    for item in source.items:
+        yield item
+        if isinstance(item, Sample):
+            if done % _REPORT_EVERY == 0:
+                progress("Feeding frames", done, total)
+            done += 1
+            if done == frames:
+                return
