@@ -1,3 +1,4 @@
+import sys
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,9 @@ INTERRUPTED = 130
 baud_option = click.option(
     "--baud", type=click.IntRange(9600, 12_000_000), default=DEFAULT_BAUD, show_default=True
 )
+load_option = click.option(
+    "--load-tables", is_flag=True, help="Send the tables to a board that has others."
+)
 
 
 @click.command("hil")
@@ -49,7 +53,7 @@ baud_option = click.option(
 @click.option("--fps", type=click.FloatRange(0.01, 100_000), help="The rate a file was filmed at.")
 @click.option("--bits", type=click.IntRange(1, 16), help="The bits in use in 16-bit images.")
 @baud_option
-@click.option("--load-tables", is_flag=True, help="Send the tables to a board that has others.")
+@load_option
 @click.option("--view/--no-view", default=None, help="The live view.  [default: on a terminal]")
 @seed_option
 @tables_options
@@ -77,7 +81,7 @@ def command(
     if is_log(source) and not any(given[n] for n in ("config_file", "preset", "settings", "model")):
         earlier = Log(source)
         tables, config = earlier.tables, earlier.config or config
-    view = click.get_text_stream("stderr").isatty() if view is None else view
+    view = sys.stderr.isatty() if view is None else view
     with ExitStack() as stack:
         inputs = stack.enter_context(
             open_source(source, tables, config, seed=seed, fps=fps, bits=bits)
@@ -103,7 +107,9 @@ def command(
     result |= {"target": target, "source": source, "log": log}
     emit(as_json, result, _describe(result))
     if result["mismatches"]:
-        raise RunError(f"{target} first differed from the desktop on frame {result['first_mismatch']}")
+        raise RunError(
+            f"{target} first differed from the desktop on frame {result['first_mismatch']}"
+        )
     if result["interrupted"] and inputs.epoch_s is None:  # it is how a camera's run is meant to end
         raise SystemExit(INTERRUPTED)
 
@@ -119,7 +125,9 @@ def _describe(result: dict[str, Any]) -> str:
         "{mismatches:,} different from the desktop".format(**result)
     ]
     if result["frames"]:
-        lines.append("Latency: median {median} ms, 99% within {p99} ms".format(**result["latency_ms"]))
+        lines.append(
+            "Latency: median {median} ms, 99% within {p99} ms".format(**result["latency_ms"])
+        )
     if result["changed"] is not None:
         lines.append(f"{result['changed']:,} outputs differ from those in {result['source']}")
     if result["reboots"]:

@@ -96,12 +96,20 @@ def _channel(writer: Writer, topic: str, schema: str, fields: Mapping[str, Any])
 def _rows(columns: Columns) -> Iterator[str]:
     """JSON has no NaN, so a value that is missing is left out."""
     for row in zip(*(column.tolist() for column in columns.values()), strict=True):
-        yield json.dumps({n: value for n, value in zip(columns, row, strict=True) if value == value})
+        yield json.dumps(
+            {n: value for n, value in zip(columns, row, strict=True) if value == value}
+        )
 
 
 def _images(piece: Stretch, times: list[int]) -> Iterator[str]:
     _, height, width = piece.inputs.shape
-    fixed = {"frame_id": "eye", "width": width, "height": height, "encoding": "mono8", "step": width}
+    fixed = {
+        "frame_id": "eye",
+        "width": width,
+        "height": height,
+        "encoding": "mono8",
+        "step": width,
+    }
     for frame, time_ns in zip(piece.inputs, times, strict=True):
         stamp = dict(zip(("sec", "nsec"), divmod(time_ns, 10**9), strict=True))
         yield json.dumps(fixed | {"timestamp": stamp, "data": b64encode(frame.tobytes()).decode()})

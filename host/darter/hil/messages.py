@@ -61,6 +61,7 @@ class Reply(NamedTuple):
     output: bytes
     round_trip_s: float
     history: int
+    start_tick: int
     step_ticks: int
     stage_ticks: tuple[int, ...]
     """In the order of STAGES."""
@@ -69,8 +70,8 @@ class Reply(NamedTuple):
     def parse(cls, body: bytes, shape: Shape, round_trip_s: float) -> Self:
         if len(body) != _STEP_RECORD.size + shape.output_bytes:
             raise RunError("the board's output has the wrong length: flash it again")
-        history, _, step_ticks, *stages = _STEP_RECORD.unpack_from(body)
-        return cls(body[_STEP_RECORD.size :], round_trip_s, history, step_ticks, tuple(stages))
+        history, start, ticks, *stages = _STEP_RECORD.unpack_from(body)
+        return cls(body[_STEP_RECORD.size :], round_trip_s, history, start, ticks, tuple(stages))
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ class Target:
             raise InputError(
                 f"{name} holds other tables ({_summary(identity)}) than these "
                 f"({_summary(tables)}): give the configuration that it was built with, "
-                "flash it again, or send these with `darter hil --load-tables`"
+                "flash it again, or send these with --load-tables (`darter hil`)"
             )
         self.restart()
 

@@ -22,7 +22,7 @@ _MODE = (320, 240)  # twice the largest eye; small modes are the fast ones
 
 
 class _Shot(NamedTuple):
-    index: int
+    number: int
     time_s: float
     picture: NDArray[Any]
 
@@ -75,7 +75,7 @@ def open_camera(number: int, tables: Tables, fps: float) -> Iterator[Source]:
         first = last = _next_shot(name, grabber, None)
         while last.time_s < first.time_s + _MEASURING_S:
             last = _next_shot(name, grabber, last)
-        delivered = (last.index - first.index) / (last.time_s - first.time_s)
+        delivered = (last.number - first.number) / (last.time_s - first.time_s)
         if delivered < 0.9 * fps:
             warnings.append(
                 f"{name} delivers {delivered:.0f} frames/s, not {fps:g}. The brain is told each "
@@ -118,7 +118,7 @@ def _items(
         first = first or shot
         dt, skipped = interval_s, 0
         if last:
-            dt, skipped = shot.time_s - last.time_s, shot.index - last.index - 1
+            dt, skipped = shot.time_s - last.time_s, shot.number - last.number - 1
         data, sense = framer(shot.picture, bgr=True), encode_sense(None, dt)
-        yield Sample(shot.index - first.index, shot.time_s - epoch_s, data, sense, skipped=skipped)
+        yield Sample(shot.number - first.number, shot.time_s - epoch_s, data, sense, skipped=skipped)
         last = shot

@@ -54,7 +54,9 @@ def open_video(path: Path, tables: Tables, fps: float | None, usual_fps: float) 
             capture.release()
 
 
-def _samples(capture: cv2.VideoCapture, framer: Framer, fps: float, timed: bool) -> Iterator[Sample]:
+def _samples(
+    capture: cv2.VideoCapture, framer: Framer, fps: float, timed: bool
+) -> Iterator[Sample]:
     """Starts from a frame that has been grabbed."""
     index, time_s = 0, 0.0
     last_stamp = capture.get(cv2.CAP_PROP_POS_MSEC) / 1e3
