@@ -23,7 +23,17 @@ from hil.rigs import SMALL, config_of, speck_frames, tables_of
 @pytest.fixture(scope="module")
 def hunt(darter, tmp_path_factory):
     folder = tmp_path_factory.mktemp("logs") / "jagd ü 猎"
-    darter("hil", "--frames", 600, "--log", folder, "--set", "camera.width=48", "--set", "camera.height=32")
+    darter(
+        "hil",
+        "--frames",
+        600,
+        "--log",
+        folder,
+        "--set",
+        "camera.width=48",
+        "--set",
+        "camera.height=32",
+    )
     return folder
 
 
@@ -74,7 +84,10 @@ def test_a_log_is_never_overwritten(hunt, refusal):
 
 @pytest.fixture
 def short_log(tmp_path):
-    with open_target("desktop", tables_of()) as target, record(target, tmp_path, config_of()) as pilot:
+    with (
+        open_target("desktop", tables_of()) as target,
+        record(target, tmp_path, config_of()) as pilot,
+    ):
         for _ in range(2):
             pilot.reset()
             for frame in speck_frames(5):
@@ -153,7 +166,9 @@ def test_frames_reach_the_disk_while_the_loop_is_stuck(tmp_path):
 
 def test_a_full_disk_stops_the_run_and_leaves_a_whole_log(tmp_path):
     limit = (100_000, 100_000)
-    with start_run(tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit)) as run:
+    with start_run(
+        tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+    ) as run:
         _, errors = run.communicate()
     assert run.returncode == 1
     assert "frames.bin: File too large" in errors
@@ -170,8 +185,12 @@ def test_mcap_holds_every_topic(hunt, tmp_path):
             value = json.loads(message.data, parse_constant=pytest.fail)
             assert set(value) <= set(json.loads(schema.data)["properties"])
             topics.setdefault(channel.topic, []).append((message.log_time, value))
-    assert {t: len(m) for t, m in topics.items()} == dict.fromkeys(["/command", "/timing", "/truth", "/eye"], 600)
-    assert [value["yaw_rate"] for _, value in topics["/command"]] == log.commands["yaw_rate"].tolist()
+    assert {t: len(m) for t, m in topics.items()} == dict.fromkeys(
+        ["/command", "/timing", "/truth", "/eye"], 600
+    )
+    assert [value["yaw_rate"] for _, value in topics["/command"]] == log.commands[
+        "yaw_rate"
+    ].tolist()
     assert topics["/eye"][1][0] - topics["/eye"][0][0] == 5_000_000
     with pytest.raises(InputError, match="exists"):
         export_mcap(log, path)

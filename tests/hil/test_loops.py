@@ -42,7 +42,9 @@ def test_the_first_frame_that_differs_is_reported(realtime, tmp_path):
         [message] = Receiver(1000).feed(packet)
         return pack(message[:-9] + b"\x55" + message[-8:]) if number in (13, 20) else packet
 
-    result = run_session(Line(tables_of(), down=down).target(), specks(30), tmp_path, realtime=realtime)
+    result = run_session(
+        Line(tables_of(), down=down).target(), specks(30), tmp_path, realtime=realtime
+    )
     assert (result["mismatches"], result["first_mismatch"]) == (2, 9)
     assert np.flatnonzero(Log(tmp_path).flagged(Flag.MISMATCH)).tolist() == [9, 16]
 
@@ -69,7 +71,9 @@ def test_real_time_rides_out_a_long_blackout(impatient):
 
 
 @both_loops
-def test_a_reboot_in_mid_frame_is_survived_and_loaded_tables_are_restored(realtime, tmp_path, impatient):
+def test_a_reboot_in_mid_frame_is_survived_and_loaded_tables_are_restored(
+    realtime, tmp_path, impatient
+):
     line = Line(tables_of(24))
     target = line.target(tables_of(21), load=True)
     line.number = 0
@@ -141,6 +145,8 @@ def test_a_run_beyond_the_budget_makes_no_log(tmp_path):
 @pytest.mark.parametrize("mode", [(), ("--realtime",)])
 def test_the_simulator_flies_a_board_over_a_pty(mode, darter, tmp_path):
     with on_pty(responder(Line(tables_of()))) as port:
-        result = darter("hil", "--target", port.name, "--frames", 60, "--log", tmp_path, *mode, *SMALL)
+        result = darter(
+            "hil", "--target", port.name, "--frames", 60, "--log", tmp_path, *mode, *SMALL
+        )
     assert (result["frames"], result["dropped"], result["mismatches"]) == (60, 0, 0)
     assert Log(tmp_path).about["target"] == port.name

@@ -66,7 +66,9 @@ def test_twelve_bit_pixels_get_a_hint_and_then_their_range(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".png", ".TIF", ".pgm"])
-@pytest.mark.parametrize("stack", [LARGE, COLOUR, LARGE.astype(np.uint16) * 257], ids=["8", "rgb", "16"])
+@pytest.mark.parametrize(
+    "stack", [LARGE, COLOUR, LARGE.astype(np.uint16) * 257], ids=["8", "rgb", "16"]
+)
 def test_a_folder_is_read_in_natural_order(stack, suffix, tmp_path):
     folder = tmp_path / "Libellen ü 蜻蜓"
     folder.mkdir()
@@ -108,7 +110,9 @@ def test_colour_has_the_same_weights_in_videos_and_stacks(tmp_path):
 
 def test_a_variable_rate_gives_each_frame_its_own_interval(tmp_path):
     first, *rest = map(Image.fromarray, LARGE[::3])
-    first.save(tmp_path / "uneven.gif", save_all=True, append_images=rest, duration=[20, 70, 30, 20])
+    first.save(
+        tmp_path / "uneven.gif", save_all=True, append_images=rest, duration=[20, 70, 30, 20]
+    )
     samples = read(tmp_path / "uneven.gif")[1]
     assert [sample.time_s for sample in samples] == [0, 0.02, 0.09, 0.12]
     assert [interval_us(sample) for sample in samples[1:]] == [20_000, 70_000, 30_000]
@@ -139,7 +143,9 @@ def test_a_video_that_ends_early_is_noticed(tmp_path):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_an_unreadable_source_is_refused_before_a_log_is_made(name, contents, message, refusal, tmp_path):
+def test_an_unreadable_source_is_refused_before_a_log_is_made(
+    name, contents, message, refusal, tmp_path
+):
     path = tmp_path / name
     path.write_bytes(contents) if isinstance(contents, bytes) else np.save(path, contents)
     assert message in refusal("hil", "--source", path, "--log", tmp_path / "log", *SMALL)

@@ -107,7 +107,9 @@ def test_damaged_tables_are_not_adopted():
 @pytest.mark.parametrize(("blocks", "message"), [(0, "has room for 0"), (1, "too little RAM")])
 def test_tables_that_do_not_fit_are_refused(blocks, message):
     large = tables_of(64)
-    line = Line(tables_of(), memory=node_memory(tables_of().shape) + blocks * (len(large.block) + 4))
+    line = Line(
+        tables_of(), memory=node_memory(tables_of().shape) + blocks * (len(large.block) + 4)
+    )
     with pytest.raises(InputError, match=message):
         line.target(large, load=True)
     assert flies_like_the_core(line.target())
@@ -140,7 +142,10 @@ def test_a_board_never_answers_an_answer():
 
 
 def test_a_pulled_cable_is_reported():
-    with on_pty(responder(Line(tables_of()))) as port, open_target(port.name, tables_of()) as target:
+    with (
+        on_pty(responder(Line(tables_of()))) as port,
+        open_target(port.name, tables_of()) as target,
+    ):
         port.unplugged = True
         with pytest.raises(RunError, match="cable"):
             while True:

@@ -23,7 +23,9 @@ def _describe(found: dict[str, Any]) -> str:
     lines = []
     for kind in ("packages", "toolchains"):
         lines.append(kind.title())
-        lines += [f"  {name:24}{version or 'not installed'}" for name, version in found[kind].items()]
+        lines += [
+            f"  {name:24}{version or 'not installed'}" for name, version in found[kind].items()
+        ]
     if not (found["toolchains"]["zig"] and found["packages"]["unicorn"]):
         lines.append("  The `firmware` extra brings a compiler and an emulator.")
     lines += ["Boards", "  " + ", ".join(found["boards"])]

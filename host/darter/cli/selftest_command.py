@@ -39,7 +39,9 @@ def command(
     """Check a connected board against the desktop. Give the configuration it was built with."""
     with (
         progress_display() as progress,
-        open_target(target, tables, config, baud=baud, load=load_tables, progress=progress) as board,
+        open_target(
+            target, tables, config, baud=baud, load=load_tables, progress=progress
+        ) as board,
     ):
         checks = selftest(board, config, seconds, progress)
     failed = [check.name for check in checks if check.passed is False]

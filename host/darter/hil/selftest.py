@@ -37,7 +37,9 @@ class Check(NamedTuple):
 Finding = tuple[bool | None, str]
 
 
-def selftest(target: Target, config: Config, seconds: float, progress: Progress = silent) -> list[Check]:
+def selftest(
+    target: Target, config: Config, seconds: float, progress: Progress = silent
+) -> list[Check]:
     """`seconds` is about how long each of the three longer checks may take."""
     tester = _Tester(target, config, seconds)
     steps: dict[str, Callable[[], Finding]] = {
@@ -50,7 +52,7 @@ def selftest(target: Target, config: Config, seconds: float, progress: Progress 
         "damage": tester.damage,
         "table load": tester.table_load,
     }
-    checks = []
+    checks: list[Check] = []
     for name, step in steps.items():
         progress("Testing the board", len(checks), len(steps))
         try:
@@ -140,7 +142,9 @@ class _Tester:
         new = {name: count - self.faults_before[name] for name, count in self.faults().items()}
         # A retry with nothing lost only means that the host or the board was slow once.
         harmless = ("host's retries", "repeated")
-        seen = [f"{n} {name.replace('_', ' ')}" for name, n in new.items() if n and name not in harmless]
+        seen = [
+            f"{n} {name.replace('_', ' ')}" for name, n in new.items() if n and name not in harmless
+        ]
         stack = f"; peak stack {self.target.identity.peak_stack_bytes} bytes"
         return not seen, (", ".join(seen) or "no bytes lost or damaged") + stack
 

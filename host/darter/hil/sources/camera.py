@@ -120,5 +120,7 @@ def _items(
         if last:
             dt, skipped = shot.time_s - last.time_s, shot.number - last.number - 1
         data, sense = framer(shot.picture, bgr=True), encode_sense(None, dt)
-        yield Sample(shot.number - first.number, shot.time_s - epoch_s, data, sense, skipped=skipped)
+        yield Sample(
+            shot.number - first.number, shot.time_s - epoch_s, data, sense, skipped=skipped
+        )
         last = shot
