@@ -1,0 +1,165 @@
+/* The state is scratch: a layer's inputs, then its sums. Nothing carries from step to step. */
+#include "dense.h"
+#include "fixed.h"
+#include "layers.h"
+
+static void reset(const void *tables, void *state)
+{
+    (void)tables;
+    (void)state;
+}
+
+/* Widens four features. Bytes come out in the order 0, 2, 1, 3, which the tiles allow for. */
+static inline void stage_bytes(int16_t *x, const uint8_t *input)
+{
+    uint32_t word;
+    darter_copy(&word, input, sizeof word);
+    uint32_t even = word & 0x00FF00FFu, odd = (word >> 8) & 0x00FF00FFu;
+    darter_copy(x, &even, sizeof even);
+    darter_copy(x + 2, &odd, sizeof odd);
+}
+
+static inline void stage_words(int16_t *x, const uint8_t *input)
+{
+#ifdef DARTER_DSP
+    for (unsigned i = 0; i < 4; i += 2) {
+        int32_t pair;
+        darter_copy(&pair, input + 2 * i, sizeof pair);
+        __asm__("ssat16 %0, #15, %0" : "+r"(pair)); /* GCC's intrinsic trips -Wconversion */
+        darter_copy(x + i, &pair, sizeof pair);
+    }
+#else
+    for (unsigned i = 0; i < 4; i++) {
+        int16_t value;
+        darter_copy(&value, input + 2 * i, sizeof value);
+        x[i] = (int16_t)darter_clamp(value, -DARTER_MLP_LIMIT, DARTER_MLP_LIMIT - 1);
+    }
+#endif
+}
+
+static void stage(int16_t *x, const uint8_t *input, uint32_t features, uint32_t feature_bytes)
+{
+    uint8_t tail[8] = {0};
+    const uint8_t *end = input + (features & ~3u) * feature_bytes;
+    for (uint32_t i = 0; i < features % 4 * feature_bytes; i++) {
+        tail[i] = end[i];
+    }
+    if (feature_bytes == 1) {
+        for (; input != end; input += 4, x += 4) {
+            stage_bytes(x, input);
+        }
+        stage_bytes(x, tail);
+    } else {
+        for (; input != end; input += 8, x += 4) {
+            stage_words(x, input);
+        }
+        stage_words(x, tail);
+    }
+}
+
+static inline int32_t scale(uint32_t sum, const darter_mlp_neuron *neuron, int32_t low, int32_t high)
+{
+    int32_t biased = (int32_t)(sum + neuron->bias);
+    return darter_clamp(darter_mul(biased, neuron->multiplier, DARTER_MLP_MULTIPLIER_BITS), low, high);
+}
+
+/* The value fits an int16_t. */
+static int32_t look_up(const darter_mlp_curve *curve, int32_t value)
+{
+    const int16_t *point = curve->points + (value >> 8) + DARTER_MLP_CURVE_POINTS / 2;
+    return point[0] + (((point[1] - point[0]) * (value & 0xFF) + 0x80) >> 8);
+}
+
+static void finish_hidden(const darter_mlp_layer *layer, const uint32_t *sums, int16_t *x)
+{
+    const darter_mlp_neuron *neuron = neurons_of(layer);
+    const int32_t low = layer->low, high = layer->high;
+    const int16_t *end = x + layer->outputs;
+    darter_fill(x + 4 * (quads(layer->outputs) - 1), 0, 4 * sizeof *x);
+    if (layer->finish == DARTER_MLP_CLAMP) {
+        while (x != end) {
+            *x++ = (int16_t)scale(*sums++, neuron++, low, high);
+        }
+    } else {
+        const darter_mlp_curve *curve = curve_of(layer);
+        while (x != end) {
+            *x++ = (int16_t)look_up(curve, scale(*sums++, neuron++, low, high));
+        }
+    }
+}
+
+static void softmax(const darter_mlp_curve *curve, int32_t *values, uint32_t count)
+{
+    int32_t largest = INT32_MIN;
+    for (uint32_t i = 0; i < count; i++) {
+        largest = darter_max(largest, values[i]);
+    }
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t below = (uint32_t)largest - (uint32_t)values[i];
+        values[i] = below > UINT16_MAX ? 0 : look_up(curve, INT16_MAX - (int32_t)below);
+        total += (uint32_t)values[i];
+    }
+    for (uint32_t i = 0; total && i < count; i++) {
+        uint32_t share = (uint32_t)values[i] << DARTER_MLP_PROBABILITY_BITS;
+        values[i] = (int32_t)((share + total / 2) / total);
+    }
+}
+
+/* The values may be the sums themselves. */
+static void finish_last(const darter_mlp_layer *layer, const uint32_t *sums, int32_t *values)
+{
+    for (uint32_t i = 0; i < layer->outputs; i++) {
+        int32_t value = scale(sums[i], neurons_of(layer) + i, layer->low, layer->high);
+        values[i] = layer->finish == DARTER_MLP_CURVE ? look_up(curve_of(layer), value) : value;
+    }
+    if (layer->finish == DARTER_MLP_SOFTMAX) {
+        softmax(curve_of(layer), values, layer->outputs);
+    }
+}
+
+static int32_t rate(const darter_mlp_header *header, int32_t value)
+{
+    int64_t product = (int64_t)value * header->rate_multiplier;
+    return darter_limit(product >> DARTER_MLP_MULTIPLIER_BITS, header->rate_limit);
+}
+
+/* The network does not say where the prey is, so the command puts it at the frame's centre. */
+static void steer(const darter_mlp_header *header, const int32_t *values, uint32_t count,
+                  darter_command *command)
+{
+    *command = (darter_command){0};
+    if (count == 2 || values[2] > 0) {
+        command->tracking = 1;
+        command->yaw_rate = rate(header, values[0]);
+        command->pitch_rate = rate(header, values[1]);
+        command->prey_x = command->fovea_x = (header->width - 1) * (DARTER_PIXEL_ONE / 2);
+        command->prey_y = command->fovea_y = (header->height - 1) * (DARTER_PIXEL_ONE / 2);
+    }
+}
+
+static void step(const void *tables, void *state, const darter_sense *sense, const uint8_t *input,
+                 void *output, const darter_probe *probe)
+{
+    (void)sense;
+    const darter_mlp_header *header = tables;
+    const darter_mlp_layer *layer = first_layer(header);
+    int16_t *x = state;
+    uint32_t *sums = (uint32_t *)state + 2 * header->input_quads;
+    stage(x, input, layer->inputs, header->feature_bytes);
+    for (unsigned left = header->layers;; layer = next_layer(layer)) {
+        darter_mlp_dense(x, tiles_of(layer), sums, quads(layer->inputs), quads(layer->outputs));
+        if (!--left) {
+            break;
+        }
+        finish_hidden(layer, sums, x);
+    }
+    int32_t *values = header->rate_limit > 0 ? (int32_t *)sums : output;
+    finish_last(layer, sums, values);
+    if (header->rate_limit > 0) {
+        steer(header, values, layer->outputs, output);
+    }
+    darter_end_stage(probe, DARTER_STAGE_NETWORK);
+}
+
+const darter_brain darter_brain_mlp = {"mlp", DARTER_MLP_VERSION, darter_mlp_check, reset, step};
