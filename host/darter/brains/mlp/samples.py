@@ -1,0 +1,45 @@
+"""Files of samples to calibrate or test a network with."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from darter.errors import InputError
+
+MAX_SAMPLES = 20_000
+MAX_VALUES = 1 << 24
+
+
+def load_samples(path: Path) -> NDArray[Any]:
+    """A stack from a .npy file, which is mapped and not read, or a text table with a row each."""
+    with path.open("rb") as file:
+        magic = file.read(6)
+    if magic.startswith((b"PK\x03\x04", b"\x80")):
+        raise InputError(f"{path}: this is an archive or a pickle; save one array with numpy.save")
+    if magic != np.lib.format.MAGIC_PREFIX:
+        from darter.tabular import Table
+
+        table = Table(path, max_bytes=256 << 20)
+        return table.read().matrix(table.columns)
+    try:
+        samples: NDArray[Any] = np.load(path, mmap_mode="r")
+    except (ValueError, SyntaxError, EOFError):
+        raise InputError(f"{path}: this is cut short, or holds objects and not numbers") from None
+    return samples
+
+
+def thinned(samples: NDArray[Any], purpose: str) -> NDArray[np.float64]:
+    """The samples as rows, or an evenly spaced choice of them if they are beyond the limits."""
+    if samples.dtype.kind not in "biuf":
+        raise InputError(f"the {purpose} samples must be numbers, not {samples.dtype}")
+    if samples.ndim == 0 or samples.size == 0:
+        raise InputError(f"there are no {purpose} samples")
+    count = min(len(samples), MAX_SAMPLES, max(1, MAX_VALUES // samples[0].size))
+    chosen = np.linspace(0, len(samples) - 1, count).round().astype(int)
+    rows = np.array(samples[chosen], float).reshape(count, -1)
+    usable = (np.abs(rows) <= np.finfo(np.float32).max).all(axis=1)
+    if not usable.all():
+        raise InputError(f"{purpose} sample {chosen[usable.argmin()]} holds NaN or infinity")
+    return rows
