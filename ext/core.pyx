@@ -131,7 +131,7 @@ cdef class Core:
 
     cdef darter_model model
     cdef bytes block
-    cdef cnp.ndarray state
+    cdef readonly cnp.ndarray state
     cdef readonly object shape
 
     def __init__(self, block):

@@ -10,6 +10,14 @@
 #include <arm_acle.h>
 #endif
 
+#if defined(__GNUC__)
+#define DARTER_UNROLL _Pragma("GCC unroll 16")
+#define DARTER_NOINLINE __attribute__((noinline))
+#else
+#define DARTER_UNROLL
+#define DARTER_NOINLINE
+#endif
+
 /* Freestanding builds have no <string.h>, but every compiler knows these. */
 #if __STDC_HOSTED__
 #include <string.h>

@@ -1,0 +1,21 @@
+/* The network read the other way: a growing image on a steady bearing means a collision. */
+#ifndef DARTER_DRAGONFLY_AVOID_H
+#define DARTER_DRAGONFLY_AVOID_H
+
+#include "eye.h"
+
+typedef struct {
+    darter_point drift;        /* the line of sight's rate, smoothed */
+    int32_t recent, earlier;   /* the image's mass, smoothed over a short and a long time */
+    int32_t watched, harmless; /* times */
+    darter_point escape;       /* the rate being turned at; zero on course */
+} darter_avoidance;
+
+/* The rate, right and down, that opens the distance at which the obstacle will pass. */
+darter_point darter_avoid_step(darter_avoidance *avoidance, const darter_dragonfly_tables *tables,
+                               const darter_sighting *obstacle, darter_point drift, int32_t dt);
+
+/* Whether it has been harmless for long enough to look at something else. */
+bool darter_avoid_is_done(const darter_avoidance *avoidance);
+
+#endif

@@ -1,0 +1,145 @@
+#include "egomotion.h"
+
+#include "tile.h"
+
+#define MOST_LANDMARKS 32
+#define FEWEST_LANDMARKS 5
+#define LEAST_STEEPNESS (14 * DARTER_GREY)
+#define REFINEMENTS 3
+
+typedef struct {
+    uint8_t x, y;
+} landmark;
+
+typedef struct {
+    const darter_view *view;
+    const darter_memory *memory;
+    int32_t count;
+    int32_t steepness; /* grey, the landmarks' mean */
+    landmark at[MOST_LANDMARKS];
+} landmarks;
+
+typedef struct {
+    darter_rotation turn;
+    int32_t misfit;        /* grey, the landmarks' mean */
+    darter_rotation nudge; /* toward a better fit */
+} alignment;
+
+static void gather(landmarks *marks, darter_zone occupied)
+{
+    const darter_memory *memory = marks->memory;
+    const darter_optics *optics = marks->view->optics;
+    int32_t tiles = memory->columns * memory->rows, usable = 0, owed = 0;
+    for (int32_t i = 0; i < tiles; i++) {
+        usable += memory->tiles[i].steepness >= LEAST_STEEPNESS;
+    }
+    for (int32_t i = 0; i < tiles; i++) {
+        const darter_tile *tile = memory->tiles + i;
+        /* An even share of the usable tiles, so that the landmarks span the view. */
+        if (tile->steepness < LEAST_STEEPNESS || (owed += MOST_LANDMARKS) < usable) {
+            continue;
+        }
+        owed -= usable;
+        darter_patch patch = darter_memory_patch(optics, memory, i % memory->columns, i / memory->columns);
+        darter_point at = darter_tile_place(&patch, tile->landmark);
+        if (memory->cells[at.y * optics->width + at.x].background &&
+            !darter_zone_touches(occupied, darter_whole_pixels(at), 0)) {
+            marks->at[marks->count++] = (landmark){(uint8_t)at.x, (uint8_t)at.y};
+            marks->steepness += tile->steepness;
+        }
+    }
+    marks->steepness /= darter_max(marks->count, 1);
+}
+
+/* How the grey at a place changes with a turn about each axis, in levels a pixel of turn. */
+static void sensitivities(const darter_view *view, darter_point pixel, int32_t slopes[3])
+{
+    const int32_t width = view->optics->width;
+    const uint8_t *above = view->pixels + (pixel.y >> 16) * width + (pixel.x >> 16), *below = above + width;
+    int32_t across = above[1] - above[0] + below[1] - below[0], down = below[0] - above[0] + below[1] - above[1];
+    darter_point screen = darter_to_screen(view->optics, pixel);
+    int32_t x = screen.x >> 14, y = screen.y >> 14, outward = (across * x + down * y) >> 6;
+    slopes[0] = (across * y - down * x) >> 7;
+    slopes[1] = (down + ((outward * y) >> 6)) >> 1;
+    slopes[2] = -(across + ((outward * x) >> 6)) >> 1;
+}
+
+static alignment align(const landmarks *marks, darter_rotation turn)
+{
+    darter_gaze gaze = *marks->view->gaze;
+    darter_gaze_turn(&gaze, &turn);
+    const darter_optics *optics = marks->view->optics;
+    const darter_view view = {optics, &gaze, marks->view->pixels};
+
+    darter_point pixels[MOST_LANDMARKS];
+    int16_t greys[MOST_LANDMARKS], backgrounds[MOST_LANDMARKS];
+    int32_t count = 0, remembered = 0, present = 0;
+    for (const landmark *mark = marks->at; mark < marks->at + marks->count; mark++) {
+        darter_point pixel = darter_view_locate(&view, darter_whole_pixels((darter_point){mark->x, mark->y}));
+        if (darter_readable(optics, pixel.x, pixel.y)) {
+            pixels[count] = pixel;
+            present += greys[count] = (int16_t)darter_grey_at(view.pixels, optics->width, pixel.x, pixel.y);
+            remembered += backgrounds[count++] = marks->memory->cells[mark->y * optics->width + mark->x].background;
+        }
+    }
+    alignment found = {turn, INT32_MAX, {{0, 0, 0}}};
+    if (count < FEWEST_LANDMARKS) {
+        return found;
+    }
+
+    /* One Gauss-Newton step, each axis on its own. Errors are capped so that no landmark rules. */
+    int32_t gain = darter_exposure_gain(remembered, present), cap = marks->steepness / 2, misfit = 0;
+    int32_t pull[3] = {0, 0, 0}, stiffness[3] = {0, 0, 0};
+    for (int32_t i = 0; i < count; i++) {
+        int32_t error = darter_clamp(backgrounds[i] - darter_exposed(greys[i], gain), -cap, cap), slopes[3];
+        misfit += darter_abs(error);
+        sensitivities(&view, pixels[i], slopes);
+        for (int axis = 0; axis < 3; axis++) {
+            int32_t slope = darter_clamp(slopes[axis], -1024, 1024);
+            pull[axis] += slope * error;
+            stiffness[axis] += slope * slope;
+        }
+    }
+    found.misfit = misfit / count;
+    for (int axis = 0; axis < 3; axis++) {
+        int32_t shift = darter_limit(darter_ratio(pull[axis], (stiffness[axis] + 256) * 8) >> 3, DARTER_Q16);
+        found.nudge.about[axis] = darter_mul(shift, optics->inverse_focal, 20);
+    }
+    return found;
+}
+
+static alignment better(alignment a, alignment b) { return b.misfit < a.misfit ? b : a; }
+
+static darter_rotation plus(darter_rotation turn, int32_t x, int32_t y, int32_t z)
+{
+    return (darter_rotation){{darter_limit(turn.about[0] + x, DARTER_RADIAN), darter_limit(turn.about[1] + y, DARTER_RADIAN),
+                              darter_limit(turn.about[2] + z, DARTER_RADIAN)}};
+}
+
+static darter_rotation nudged(const alignment *from)
+{
+    return plus(from->turn, from->nudge.about[0], from->nudge.about[1], from->nudge.about[2]);
+}
+
+bool darter_egomotion(const darter_view *view, const darter_memory *memory, darter_zone occupied,
+                      const darter_rotation guesses[2], darter_rotation *turn)
+{
+    landmarks marks = {view, memory, 0, 0, {{0, 0}}};
+    gather(&marks, occupied);
+    if (marks.count < FEWEST_LANDMARKS) {
+        return false;
+    }
+    alignment best = better(align(&marks, guesses[0]), align(&marks, guesses[1]));
+    /* Refining only reaches about a pixel, so a poor fit first looks further around. */
+    const int32_t pixel = view->optics->inverse_focal >> 4;
+    for (int32_t reach = 3 * pixel; reach >= pixel && best.misfit > marks.steepness / 4; reach /= 2) {
+        darter_rotation from = best.turn;
+        best = better(better(best, align(&marks, plus(from, 0, reach, 0))), align(&marks, plus(from, 0, -reach, 0)));
+        best = better(better(best, align(&marks, plus(from, 0, 0, reach))), align(&marks, plus(from, 0, 0, -reach)));
+    }
+    for (int i = 1; i < REFINEMENTS; i++) {
+        best = align(&marks, nudged(&best));
+    }
+    *turn = nudged(&best);
+    return best.misfit != INT32_MAX;
+}

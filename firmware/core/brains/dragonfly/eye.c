@@ -1,0 +1,133 @@
+#include "eye.h"
+
+#include "egomotion.h"
+
+#define K(i) (tables->eye.k[48 + i])
+#define FAR_FROM_ANCHOR 3950 /* 1 - cos 20°, in Q16 */
+#define OFF_ANCHOR 90        /* 3° */
+#define ANCHOR_LIFE DARTER_MILLISECONDS(600)
+
+bool darter_eye_check(const darter_dragonfly_tables *tables)
+{
+    const darter_optics *optics = &tables->optics;
+    const darter_eye_tables *eye = &tables->eye;
+    return optics->width >= 21 && optics->width <= 160 && optics->height >= 21 && optics->height <= 120 &&
+           optics->focal >= 3 * DARTER_Q16 && optics->focal <= 512 * DARTER_Q16 &&
+           optics->inverse_focal > 0 && optics->inverse_focal <= (1 << 28) / 3 &&
+           (eye->tile == 7 || eye->tile == 8) && (eye->window == 7 || eye->window == 9) &&
+           eye->caution > 0 && eye->caution <= 16 * 256 && eye->agility >= 0 && eye->agility <= DARTER_VARIANCE_MAX &&
+           eye->speed_doubt >= 0 && eye->speed_doubt <= DARTER_VARIANCE_MAX;
+}
+
+static void anchor(darter_eye *eye, const darter_dragonfly_tables *tables, const darter_memory *memory)
+{
+    darter_gaze_anchor(&eye->gaze);
+    darter_memory_clear(tables, memory);
+    darter_search_restart(&eye->search);
+    eye->anchor_age = 0;
+    eye->ignore_for = 0;
+}
+
+void darter_eye_reset(darter_eye *eye, const darter_dragonfly_tables *tables)
+{
+    *eye = (darter_eye){.last_dt = 1};
+    darter_search_reset(&eye->search);
+    darter_memory memory = darter_memory_at(tables, eye + 1);
+    anchor(eye, tables, &memory);
+}
+
+static darter_zone occupied(const darter_attention *attention)
+{
+    return (darter_zone){attention->filter.place, attention->phase == DARTER_ATTENTION_IDLE ? 0 : attention->reach};
+}
+
+void darter_eye_dismiss(darter_eye *eye)
+{
+    eye->ignored = (darter_zone){eye->attention.filter.place, 2 * eye->attention.reach};
+    eye->ignore_for = DARTER_MILLISECONDS(100);
+    eye->attention.phase = DARTER_ATTENTION_IDLE;
+}
+
+static darter_rotation turn_made(const darter_eye *eye, const darter_view *view, const darter_memory *memory,
+                                 const darter_glance *glance)
+{
+    if (glance->measured || darter_search_is_plain(&eye->search, memory)) {
+        return glance->turn;
+    }
+    /* A hand-held camera ignores the commands, so the last turn carried on is the other guess. */
+    darter_rotation guesses[2] = {glance->turn, eye->turn}, turn;
+    int32_t longer = darter_min(darter_ratio(glance->dt, eye->last_dt), 8 * DARTER_Q16);
+    for (int axis = 0; axis < 3; axis++) {
+        guesses[1].about[axis] = darter_limit(darter_mul(eye->turn.about[axis], longer, 16), DARTER_RADIAN);
+    }
+    return darter_egomotion(view, memory, occupied(&eye->attention), guesses, &turn) ? turn : glance->turn;
+}
+
+/* The memory is worth keeping while it still covers what matters: the prey, or else the view. */
+static bool needs_anchor(const darter_eye *eye, const darter_view *view)
+{
+    int32_t departure = darter_gaze_departure(&eye->gaze);
+    if (eye->attention.phase == DARTER_ATTENTION_IDLE) {
+        return departure > (eye->anchor_age < ANCHOR_LIFE ? FAR_FROM_ANCHOR : OFF_ANCHOR);
+    }
+    darter_point place = eye->attention.filter.place;
+    int32_t margin = darter_margin(view->optics, place);
+    return margin < 3 * DARTER_Q16 &&
+           darter_margin(view->optics, darter_view_locate(view, place)) > margin + 2 * DARTER_Q16;
+}
+
+static darter_sighting sighting_of(const darter_attention *attention, const darter_view *view)
+{
+    darter_point anchored = darter_to_screen(view->optics, attention->filter.place);
+    darter_point screen = darter_gaze_from_anchor(view->gaze, anchored);
+    /* A flat screen enlarges things by the cube of the secant of their bearing. */
+    int32_t secant_squared = DARTER_Q16 + darter_mul(anchored.x, anchored.x, 24) + darter_mul(anchored.y, anchored.y, 24);
+    int32_t enlarged = darter_mul(secant_squared, darter_sqrt((uint32_t)secant_squared), 8);
+    return (darter_sighting){.tracking = true,
+                             .pixel = darter_to_pixel(view->optics, screen),
+                             .screen = screen,
+                             .radius = darter_attention_radius(attention),
+                             .mass = darter_ratio(attention->mass, enlarged)};
+}
+
+darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *tables,
+                                const darter_glance *glance, const darter_probe *probe)
+{
+    const darter_memory memory = darter_memory_at(tables, eye + 1);
+    const darter_view view = {&tables->optics, &eye->gaze, glance->pixels};
+    darter_attention *attention = &eye->attention;
+    const int32_t dt = glance->dt;
+
+    eye->turn = turn_made(eye, &view, &memory, glance);
+    eye->last_dt = dt;
+    eye->anchor_age = darter_min(eye->anchor_age + dt, ANCHOR_LIFE);
+    eye->ignore_for = darter_max(eye->ignore_for - dt, 0);
+    darter_gaze_turn(&eye->gaze, &eye->turn);
+    if (needs_anchor(eye, &view)) {
+        darter_attention_reanchor(attention, &view);
+        anchor(eye, tables, &memory);
+    }
+    darter_end_stage(probe, DARTER_STAGE_MOTION);
+
+    bool was_tracking = attention->phase == DARTER_ATTENTION_TRACKING;
+    int32_t effort = tables->eye.searching_effort;
+    if (attention->phase != DARTER_ATTENTION_IDLE) {
+        darter_attention_step(attention, &tables->eye, &view, &memory, dt, eye->search.noise / 16);
+        darter_end_stage(probe, DARTER_STAGE_ATTENTION);
+        effort = was_tracking && glance->measured ? tables->eye.tracking_effort : effort - 6;
+    }
+
+    darter_zone ignored = {eye->ignored.centre, eye->ignore_for ? eye->ignored.reach : 0};
+    darter_candidate candidate = darter_search_step(&eye->search, &tables->eye, &view, &memory, dt, effort, occupied(attention), ignored);
+    if (candidate.score && attention->phase == DARTER_ATTENTION_IDLE) {
+        darter_attention_begin(attention, &tables->eye, &candidate);
+    }
+    darter_end_stage(probe, DARTER_STAGE_SEARCH);
+
+    if (attention->phase != DARTER_ATTENTION_TRACKING) {
+        return (darter_sighting){.tracking = false};
+    }
+    darter_sighting sighting = sighting_of(attention, &view);
+    sighting.fresh = !was_tracking;
+    return sighting;
+}

@@ -1,0 +1,40 @@
+/* From frames to the place of one prey. docs/eye.md explains the design. */
+#ifndef DARTER_DRAGONFLY_EYE_H
+#define DARTER_DRAGONFLY_EYE_H
+
+#include "attention.h"
+
+/* The memory's bytes follow it. */
+typedef struct {
+    darter_gaze gaze;
+    darter_search search;
+    darter_attention attention;
+    darter_rotation turn; /* over the last interval */
+    int32_t last_dt, anchor_age;
+    darter_zone ignored;
+    int32_t ignore_for; /* time */
+} darter_eye;
+
+typedef struct {
+    const uint8_t *pixels;
+    int32_t dt;
+    darter_rotation turn; /* over dt */
+    bool measured;        /* by a gyro; otherwise the turn is only expected */
+} darter_glance;
+
+typedef struct {
+    bool tracking, fresh; /* fresh on the first frame of a prey */
+    darter_point pixel, screen;
+    int32_t radius; /* pixels */
+    int32_t mass;   /* in proportion to its solid angle */
+} darter_sighting;
+
+bool darter_eye_check(const darter_dragonfly_tables *tables);
+void darter_eye_reset(darter_eye *eye, const darter_dragonfly_tables *tables);
+darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *tables,
+                                const darter_glance *glance, const darter_probe *probe);
+
+/* Lets the prey go, and passes over its place for a while. */
+void darter_eye_dismiss(darter_eye *eye);
+
+#endif

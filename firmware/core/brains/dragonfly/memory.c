@@ -1,0 +1,43 @@
+#include "memory.h"
+
+static int32_t tiles_along(int32_t pixels, int32_t side) { return (pixels + side - 1) / side; }
+
+static uint32_t cell_count(const darter_optics *optics)
+{
+    return (uint32_t)optics->width * optics->height;
+}
+
+uint32_t darter_memory_bytes(const darter_dragonfly_tables *tables)
+{
+    int32_t tiles = tiles_along(tables->optics.width, tables->eye.tile) *
+                    tiles_along(tables->optics.height, tables->eye.tile);
+    return (uint32_t)(cell_count(&tables->optics) * sizeof(darter_cell) +
+                      (uint32_t)tiles * sizeof(darter_tile));
+}
+
+darter_memory darter_memory_at(const darter_dragonfly_tables *tables, void *bytes)
+{
+    darter_cell *cells = bytes;
+    return (darter_memory){cells, (void *)(cells + cell_count(&tables->optics)),
+                           tiles_along(tables->optics.width, tables->eye.tile),
+                           tiles_along(tables->optics.height, tables->eye.tile), tables->eye.tile};
+}
+
+void darter_memory_clear(const darter_dragonfly_tables *tables, const darter_memory *memory)
+{
+    darter_fill(memory->cells, 0, darter_memory_bytes(tables));
+}
+
+darter_patch darter_memory_patch(const darter_optics *optics, const darter_memory *memory,
+                                 int32_t column, int32_t row)
+{
+    int32_t left = column * memory->side, top = row * memory->side;
+    return (darter_patch){left, top, darter_min(memory->side, optics->width - left),
+                          darter_min(memory->side, optics->height - top), 1};
+}
+
+int32_t darter_exposure_gain(int32_t remembered, int32_t present)
+{
+    int32_t gain = (darter_ratio(remembered + 1, present + 1) + 8) >> 4;
+    return darter_clamp(gain, DARTER_GAIN_ONE / 8, DARTER_GAIN_ONE * 8);
+}

@@ -1,0 +1,286 @@
+#include "search.h"
+
+#include "spot.h"
+#include "tile.h"
+
+#define K(i) (run->eye->k[i])
+#define VISIT_EFFORT 2
+#define SURVEY_EFFORT 1
+#define SURVEY_EVERY 32 /* visits, in clutter */
+#define BUSY_RANGE (24 * DARTER_GREY)
+#define FAINTEST_SPOT (5 * DARTER_GREY)
+#define LEAST_NOISE (16 * DARTER_GREY * 3 / 4)
+#define MOST_NOISE (16 * DARTER_GREY * 64)
+#define SUSPECTS 4
+
+/* A change that stands out from the noise, and may yet be put down to texture. */
+typedef struct {
+    darter_point at; /* whole pixels */
+    int32_t polarity, response, noise, texture; /* greys */
+    int32_t score;
+} suspect;
+
+typedef struct {
+    darter_search *search;
+    const darter_eye_tables *eye;
+    const darter_view *view;
+    const darter_memory *memory;
+    darter_zone occupied, ignored;
+    int32_t effort;
+    bool plain;
+    int32_t excess, texture; /* sums over the tiles visited, of unrest above noise and of texture */
+    suspect suspects[SUSPECTS];
+    darter_candidate best;
+} pass;
+
+void darter_search_reset(darter_search *search)
+{
+    *search = (darter_search){.noise = 16 * DARTER_GREY * 2};
+    darter_search_restart(search);
+}
+
+void darter_search_restart(darter_search *search)
+{
+    search->exposure = DARTER_GAIN_ONE;
+    search->acute = search->outer = (darter_point){0, 0};
+    search->surveyed = search->busy = 0;
+}
+
+bool darter_search_is_plain(const darter_search *search, const darter_memory *memory)
+{
+    /* One prey can make four tiles busy, and a horizon a row of them. */
+    int32_t tiles = memory->columns * memory->rows;
+    return search->busy + tiles - search->surveyed <= 4 + tiles / 5;
+}
+
+static bool wanted(const pass *run, int32_t polarity)
+{
+    return run->eye->sees & (polarity < 0 ? DARTER_SEES_DARK : DARTER_SEES_BRIGHT);
+}
+
+/* Q8 of evidence over what is needed. More is needed far from the axis. */
+static int32_t score_of(const pass *run, darter_point at, int32_t evidence, int32_t needed)
+{
+    const darter_optics *optics = run->view->optics;
+    int32_t aside = darter_abs(2 * at.x - optics->width) + darter_abs(2 * at.y - optics->height);
+    int32_t caution = run->eye->caution + run->eye->caution * aside * K(0) / (optics->width * 256);
+    return darter_ratio(evidence, darter_mul(needed, caution, 8) + 1) >> 8;
+}
+
+static void propose(pass *run, darter_candidate candidate)
+{
+    if (candidate.score >= 256 && candidate.score > run->best.score &&
+        !darter_zone_touches(run->ignored, candidate.place, 0)) {
+        run->best = candidate;
+    }
+}
+
+static void consider_spot(pass *run, darter_point at, int32_t polarity)
+{
+    darter_point seen = darter_view_locate(run->view, darter_whole_pixels(at));
+    darter_spot spot = darter_spot_at(run->view, seen, polarity);
+    int32_t needed = darter_max(FAINTEST_SPOT, run->search->noise * K(1) / 256);
+    int32_t score = score_of(run, at, spot.contrast, needed);
+    if (score > darter_max(run->best.score, 255) && !darter_spot_is_sharp(run->view, seen, polarity)) {
+        propose(run, (darter_candidate){darter_whole_pixels(at), polarity, spot.radius, score});
+    }
+}
+
+static bool is_busy(const darter_tile *tile, int32_t noise)
+{
+    (void)noise;
+    return tile->range > BUSY_RANGE;
+}
+
+static void survey(pass *run, darter_tile *tile, const darter_patch *patch, const int16_t *greys,
+                   bool upright)
+{
+    darter_search *search = run->search;
+    int32_t was_busy = is_busy(tile, 0);
+    darter_extremes extremes = darter_tile_survey(tile, patch, greys, upright);
+    search->busy = (uint16_t)(search->busy + is_busy(tile, 0) - was_busy);
+    run->effort -= SURVEY_EFFORT;
+    if (!run->plain || tile->range < search->noise * K(2) / 256) {
+        return;
+    }
+    /* Only the extreme further from the rest of the tile can be a spot. */
+    darter_point dark = darter_tile_place(patch, extremes.darkest);
+    darter_point bright = darter_tile_place(patch, extremes.brightest);
+    if (wanted(run, -1)) {
+        consider_spot(run, dark, -1);
+    }
+    if (wanted(run, 1)) {
+        consider_spot(run, bright, 1);
+    }
+}
+
+/* The span of the remembered greys around a cell. */
+static int32_t texture_at(const darter_cell *cell, int32_t width)
+{
+    int32_t lowest = DARTER_GREY_MAX, highest = 0;
+    for (int32_t row = -1; row <= 1; row++) {
+        for (int32_t column = -1; column <= 1; column++) {
+            lowest = darter_min(lowest, cell[row * width + column].background);
+            highest = darter_max(highest, cell[row * width + column].background);
+        }
+    }
+    return highest - lowest;
+}
+
+static void consider_change(pass *run, darter_point at, int32_t polarity, int32_t noise, int32_t unrest)
+{
+    const darter_optics *optics = run->view->optics;
+    const int32_t width = optics->width;
+    if (!wanted(run, polarity) || at.x < 2 || at.y < 2 || at.x >= width - 2 || at.y >= optics->height - 2) {
+        return;
+    }
+    const darter_cell *cell = run->memory->cells + at.y * width + at.x;
+    int32_t beside = cell[-1].change + cell[1].change + cell[-width].change + cell[width].change;
+    int32_t response = polarity * (cell->change + beside * K(3) / 256);
+    suspect found = {at, polarity, response, noise * K(4) / 256, 0, 0};
+    if (polarity > 0 && wanted(run, -1)) {
+        /* Dark prey leaves a bright ghost where it was, so bright prey has more to prove. */
+        found.response = response * K(5) / 256;
+    }
+    if (found.response < found.noise || response * 256 < unrest * K(6)) {
+        return;
+    }
+    found.texture = texture_at(cell, width);
+    found.score = score_of(run, at, found.response,
+                           found.noise + darter_mul(found.texture, run->search->mismatch, 16));
+    suspect *weakest = run->suspects;
+    for (suspect *other = weakest + 1; other < run->suspects + SUSPECTS; other++) {
+        weakest = other->score < weakest->score ? other : weakest;
+    }
+    if (found.score > weakest->score) {
+        *weakest = found;
+    }
+}
+
+static void compare(pass *run, darter_tile *tile, const darter_patch *patch, const int16_t *greys)
+{
+    darter_search *search = run->search;
+    const int32_t width = run->view->optics->width;
+    uint32_t since = search->clock - tile->visited_at;
+    int32_t elapsed = since < DARTER_SECOND ? (int32_t)since : DARTER_SECOND;
+    int32_t averaged = darter_min(tile->visits, K(7));
+    darter_tile_rates rates = {
+        .background = darter_share(elapsed, DARTER_MILLISECONDS(K(8))) >> 4,
+        .change = darter_share(elapsed, DARTER_MILLISECONDS(K(9))) >> 4};
+    if (tile->visits < K(7)) {
+        rates.background = darter_max(rates.background, 4096 / (tile->visits + 1));
+    }
+    search->exposure = darter_tile_gain(run->memory->cells, width, patch, greys, search->exposure);
+    darter_tile_change change =
+        darter_tile_update(run->memory->cells, width, patch, greys, search->exposure, rates);
+    if (!tile->visits) {
+        return;
+    }
+
+    /* Q8 of the share of a pixel's noise that the two averages let into the change. */
+    int32_t passed = darter_sqrt((uint32_t)((darter_ratio(rates.change, 8192 - rates.change)) +
+                                            K(10) * 256 / darter_max(averaged, 4)));
+    int32_t noise = search->noise * passed / 256;
+    if (tile->visits >= 3) {
+        /* Settles where a third of the tiles are quieter. */
+        search->noise += change.unrest > noise ? search->noise / 128 : -search->noise / 64;
+        search->noise = darter_clamp(search->noise, LEAST_NOISE, MOST_NOISE);
+    }
+    run->excess += darter_max(change.unrest - noise * K(11) / 256, 0) / 16;
+    run->texture += tile->texture;
+    if (tile->visits >= K(12)) {
+        consider_change(run, darter_tile_place(patch, change.extremes.darkest), -1, noise / 16, change.unrest / 16);
+        consider_change(run, darter_tile_place(patch, change.extremes.brightest), 1, noise / 16, change.unrest / 16);
+    }
+}
+
+static void visit(pass *run, darter_point at)
+{
+    const darter_memory *memory = run->memory;
+    darter_tile *tile = memory->tiles + at.y * memory->columns + at.x;
+    darter_patch patch = darter_memory_patch(run->view->optics, memory, at.x, at.y);
+    int32_t half = (memory->side - 1) * DARTER_Q16 / 2;
+    darter_point middle = {patch.left * DARTER_Q16 + half, patch.top * DARTER_Q16 + half};
+    if (darter_zone_touches(run->occupied, middle, half)) {
+        return;
+    }
+    int16_t greys[DARTER_PATCH_SIDE * DARTER_PATCH_SIDE];
+    darter_view_sample(run->view, &patch, greys);
+    run->effort -= VISIT_EFFORT;
+    if (run->plain || !tile->visits || (tile->visits + at.x + 3 * at.y) % SURVEY_EVERY == 0) {
+        survey(run, tile, &patch, greys, (at.x + at.y) & 1);
+    }
+    if (run->eye->sees & DARTER_SEES_MOTION) {
+        compare(run, tile, &patch, greys);
+    }
+    run->search->surveyed = (uint16_t)(run->search->surveyed + !tile->visits);
+    tile->visited_at = run->search->clock;
+    tile->visits = (uint8_t)(tile->visits == 255 ? 256 - SURVEY_EVERY : tile->visits + 1);
+}
+
+/* Moves a cursor on by one, row by row, through a grid of this size. */
+static void advance(darter_point *cursor, darter_point size)
+{
+    if (++cursor->x == size.x) {
+        *cursor = (darter_point){0, cursor->y + 1 == size.y ? 0 : cursor->y + 1};
+    }
+}
+
+static void visit_tiles(pass *run)
+{
+    darter_search *search = run->search;
+    darter_point all = {run->memory->columns, run->memory->rows};
+    darter_point rim = {(all.x + 2) / 4, (all.y + 2) / 4};
+    darter_point acute = {all.x - 2 * rim.x, all.y - 2 * rim.y};
+    int32_t kept = search->surveyed ? run->effort / 4 : 0;
+    for (int32_t left = acute.x * acute.y; left && run->effort > kept + 1; left--) {
+        visit(run, (darter_point){rim.x + search->acute.x, rim.y + search->acute.y});
+        advance(&search->acute, acute);
+    }
+    for (int32_t left = all.x * all.y; left && run->effort >= VISIT_EFFORT; left--) {
+        darter_point at = search->outer;
+        if (at.x < rim.x || at.y < rim.y || at.x >= all.x - rim.x || at.y >= all.y - rim.y) {
+            visit(run, at);
+        }
+        advance(&search->outer, all);
+    }
+}
+
+static void judge(pass *run, const suspect *found)
+{
+    int32_t blame = darter_mul(found->texture, run->search->mismatch, 16);
+    int32_t score = score_of(run, found->at, found->response, found->noise + blame);
+    if (score < 256) {
+        return;
+    }
+    darter_point place = darter_whole_pixels(found->at);
+    if (!darter_spot_is_sharp(run->view, darter_view_locate(run->view, place), found->polarity) ||
+        darter_gaze_departure(run->view->gaze) < 2) {
+        propose(run, (darter_candidate){place, found->polarity, 0, score});
+    }
+}
+
+darter_candidate darter_search_step(darter_search *search, const darter_eye_tables *eye,
+                                    const darter_view *view, const darter_memory *memory, int32_t dt,
+                                    int32_t effort, darter_zone occupied, darter_zone ignored)
+{
+    pass whole = {search, eye, view, memory, occupied, ignored, effort, .plain = false};
+    pass *run = &whole;
+    run->plain = !(eye->sees & DARTER_SEES_MOTION) || darter_search_is_plain(search, memory);
+    search->clock += (uint32_t)dt;
+    visit_tiles(run);
+    if (run->texture) {
+        int32_t mismatch = darter_mul(darter_min(darter_ratio(run->excess, run->texture + K(14) * DARTER_GREY), DARTER_Q16), K(13), 8);
+        search->mismatch = darter_max(mismatch, darter_toward(search->mismatch, mismatch, darter_share(dt, DARTER_MILLISECONDS(K(15)))));
+    }
+    /* A spot in a plain scene is the better lead: following it needs no memory. */
+    for (int i = 0; i < SUSPECTS && !run->best.radius; i++) {
+        if (run->suspects[i].score) {
+            judge(run, run->suspects + i);
+        }
+    }
+    if (run->plain && run->best.score && !run->best.radius) {
+        run->best.radius = darter_spot_at(view, darter_view_locate(view, run->best.place), run->best.polarity).radius;
+    }
+    return run->best;
+}

@@ -1,0 +1,38 @@
+/* Looks for prey, a few tiles a frame: the middle of the view most often, as in the animal's acute
+ * zone. In clutter, prey is a small place that differs from the remembered background. In a plain
+ * scene it is any isolated spot, since prey on a collision course does not move across the sky. */
+#ifndef DARTER_DRAGONFLY_SEARCH_H
+#define DARTER_DRAGONFLY_SEARCH_H
+
+#include "memory.h"
+
+typedef struct {
+    darter_point place; /* the anchor's pixels */
+    int32_t polarity;
+    int32_t radius; /* whole pixels out to a plain surround; 0 if it was found by its motion */
+    int32_t score;  /* Q8, relative to the threshold; 0 if nothing was found */
+} darter_candidate;
+
+typedef struct {
+    uint32_t clock;
+    int32_t noise;    /* grey ×16: the mean size of a pixel's noise */
+    int32_t mismatch; /* Q16: the share of texture that shows as change when nothing moves */
+    int32_t exposure; /* the gain of the tile visited last */
+    darter_point acute, outer; /* the tiles to visit next */
+    uint16_t surveyed, busy;   /* counts of tiles */
+} darter_search;
+
+void darter_search_reset(darter_search *search);
+
+/* To go with clearing the memory. */
+void darter_search_restart(darter_search *search);
+
+/* Whether nearly all of the scene is known to be plain. */
+bool darter_search_is_plain(const darter_search *search, const darter_memory *memory);
+
+/* Spends some effort, leaving `occupied` unvisited and passing over anything in `ignored`. */
+darter_candidate darter_search_step(darter_search *search, const darter_eye_tables *eye,
+                                    const darter_view *view, const darter_memory *memory, int32_t dt,
+                                    int32_t effort, darter_zone occupied, darter_zone ignored);
+
+#endif

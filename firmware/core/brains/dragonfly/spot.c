@@ -1,0 +1,71 @@
+#include "spot.h"
+
+#define WIDEST_SURROUND 12
+
+static int32_t level(const darter_view *view, int32_t x, int32_t y, int32_t polarity)
+{
+    x = darter_clamp(x, 0, view->optics->width - 1);
+    y = darter_clamp(y, 0, view->optics->height - 1);
+    return polarity * view->pixels[y * view->optics->width + x];
+}
+
+/* The most extreme of the four pixels around a place. */
+static darter_point summit(const darter_view *view, darter_point pixel, int32_t polarity)
+{
+    darter_point best = {0, 0};
+    int32_t highest = INT32_MIN;
+    for (int32_t corner = 0; corner < 4; corner++) {
+        darter_point at = {(pixel.x >> 16) + (corner & 1), (pixel.y >> 16) + (corner >> 1)};
+        int32_t here = level(view, at.x, at.y, polarity);
+        if (here > highest) {
+            highest = here;
+            best = at;
+        }
+    }
+    return best;
+}
+
+typedef struct {
+    int32_t lowest, highest, sum;
+} ring;
+
+static ring ring_around(const darter_view *view, darter_point at, int32_t radius, int32_t polarity)
+{
+    static const int8_t around[8][2] = {{3, 0},  {2, 2},   {0, 3},  {-2, 2},
+                                        {-3, 0}, {-2, -2}, {0, -3}, {2, -2}};
+    ring found = {INT32_MAX, INT32_MIN, 0};
+    int32_t scale = radius / 3;
+    for (int i = 0; i < 8; i++) {
+        int32_t here = level(view, at.x + around[i][0] * scale, at.y + around[i][1] * scale, polarity);
+        found.lowest = darter_min(found.lowest, here);
+        found.highest = darter_max(found.highest, here);
+        found.sum += here;
+    }
+    return found;
+}
+
+darter_spot darter_spot_at(const darter_view *view, darter_point pixel, int32_t polarity)
+{
+    darter_point at = summit(view, pixel, polarity);
+    int32_t peak = level(view, at.x, at.y, polarity);
+    for (int32_t radius = 3; radius <= WIDEST_SURROUND; radius *= 2) {
+        ring surround = ring_around(view, at, radius, polarity);
+        int32_t contrast = peak - surround.highest;
+        if (contrast > (surround.highest - surround.lowest) * radius / 3) {
+            return (darter_spot){contrast * DARTER_GREY, radius};
+        }
+    }
+    return (darter_spot){0, 0};
+}
+
+bool darter_spot_is_sharp(const darter_view *view, darter_point pixel, int32_t polarity)
+{
+    darter_point at = summit(view, pixel, polarity);
+    int32_t peak = level(view, at.x, at.y, polarity);
+    int32_t beside = level(view, at.x - 1, at.y, polarity) + level(view, at.x + 1, at.y, polarity) +
+                     level(view, at.x, at.y - 1, polarity) + level(view, at.x, at.y + 1, polarity);
+    int32_t surround = ring_around(view, at, 3, polarity).sum;
+    /* A blur of 0.6 pixels leaves the four neighbours a third of the peak's contrast. */
+    int32_t contrast = 8 * peak - surround, spill = 2 * beside - surround;
+    return contrast > 8 * 8 && 8 * spill < contrast;
+}
