@@ -1,5 +1,13 @@
 #include "crc.h"
 
+#include "fixed.h"
+
+#ifdef __GNUC__
+#define DARTER_ALIGNED(pointer) __builtin_assume_aligned(pointer, 4)
+#else
+#define DARTER_ALIGNED(pointer) (pointer)
+#endif
+
 /* The table is linear in its index, so the compiler builds it from the entries of single bits. */
 #define TERM(n, bit, entry) ((((n) >> (bit)) & 1) ? (entry) : 0u)
 #define ENTRY(n)                                                                   \
@@ -14,12 +22,23 @@
 static const uint32_t remainders[256] = {ENTRIES_64(0), ENTRIES_64(64), ENTRIES_64(128),
                                          ENTRIES_64(192)};
 
+static inline uint32_t shift_out_byte(uint32_t crc) { return remainders[crc & 0xFFu] ^ (crc >> 8); }
+
 uint32_t darter_crc32(uint32_t crc, const void *data, size_t bytes)
 {
     const uint8_t *next = data;
     crc = ~crc;
+    /* A board runs this on every byte that it receives, so aligned data goes by words. */
+    if ((uintptr_t)data % 4 == 0) {
+        for (const uint8_t *end = next + bytes / 4 * 4; next != end; next += 4) {
+            uint32_t word;
+            darter_copy(&word, DARTER_ALIGNED(next), sizeof word);
+            crc = shift_out_byte(shift_out_byte(shift_out_byte(shift_out_byte(crc ^ word))));
+        }
+        bytes %= 4;
+    }
     while (bytes--) {
-        crc = remainders[(crc ^ *next++) & 0xFFu] ^ (crc >> 8);
+        crc = shift_out_byte(crc ^ *next++);
     }
     return ~crc;
 }
