@@ -78,11 +78,11 @@ def live_view(recorder: Recorder) -> Iterator[None]:
             now, frames = perf_counter(), recorder.tally.frames
             lines = draw(recorder, (frames - counted) / (now - then), *shutil.get_terminal_size())
             view = "".join(f"{line}{_CLEAR_RIGHT}\n" for line in lines)
-            click.echo(back + view + _CLEAR_BELOW, nl=False, err=True)
+            click.echo(back + view + _CLEAR_BELOW, nl=False, err=True, color=True)
             back = f"\r\x1b[{len(lines)}A"
             if now > then + 1:
                 then, counted = now, frames
-        click.echo(back + _CLEAR_BELOW, nl=False, err=True)
+        click.echo(back + _CLEAR_BELOW, nl=False, err=True, color=True)
 
     thread = threading.Thread(target=show, daemon=True)
     thread.start()
