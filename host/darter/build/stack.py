@@ -59,6 +59,9 @@ class CallGraph:
         marks = {s.address: s.name[:2] for s in self._elf.symbols if s.name[:2] == "$d"}
         marks |= {s.address: "$t" for s in self._elf.symbols if s.name[:2] == "$t" or s.is_function}
         end = self._elf.origin + len(self._flat)
+        for function in self._elf.functions:
+            if function.bytes:  # the padding after it would read as branches
+                marks.setdefault(function.address + function.bytes, "$d")
         places = sorted(place for place in marks if self._elf.origin <= place < end)
         spans = zip(places, [*places[1:], end], strict=True)
         return [span for span in spans if marks[span[0]] == "$t"]

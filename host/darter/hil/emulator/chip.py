@@ -96,6 +96,13 @@ class Chip(ABC):
     def interrupt(self, irq: int) -> None:
         self._pending |= 1 << irq
 
+    def drive(self, naming: str, pins: int, high: bool) -> None:
+        """Sets the pins in a mask, whose numbers `naming` formats."""
+        while pins:
+            pin = pins.bit_length() - 1
+            pins ^= 1 << pin
+            self.on_pin(naming.format(pin), high)
+
     def schedule(self, key: Hashable, seconds: float, callback: Callable[[], object]) -> None:
         """Calls back after this long, once the core sleeps. It replaces any event of that key."""
         self._events[key] = (self.now + seconds, callback)

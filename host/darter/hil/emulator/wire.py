@@ -6,6 +6,11 @@ BITS_PER_BYTE = 10
 _TOLERANCE = 0.03  # of the baud rate, beyond which a receiver misreads
 
 
+def to_half(left: int, length: int) -> int:
+    """The items from here to the middle or the end of a ring, whichever comes first."""
+    return left - length // 2 if left > length // 2 else left
+
+
 class Uart(ABC):
     """A chip's end of the cable."""
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 from darter.errors import RunError
 from darter.hil.emulator.chip import Cause, Chip
 from darter.hil.emulator.registers import Peripheral, RegisterMap, field
-from darter.hil.emulator.wire import Uart
+from darter.hil.emulator.wire import Uart, to_half
 
 R = RegisterMap("stm32f4/registers.h")
 
@@ -100,6 +100,7 @@ class Gpio(Stm32f4Peripheral):
     def __init__(self, chip: "Stm32f4", letter: str) -> None:
         super().__init__(chip, getattr(R, f"GPIO{letter}_BASE"))
         self.letter = letter
+        self._outputs = 0
 
     def _mode(self, pin: int) -> int:
         return self.values["MODER"] >> 2 * pin & 3
@@ -109,12 +110,12 @@ class Gpio(Stm32f4Peripheral):
         functions = self.values["AFRH"] << 32 | self.values["AFRL"]
         return functions >> 4 * pin & 15 if self._mode(pin) == 2 else None
 
+    def write_MODER(self, value: int) -> None:
+        self._outputs = sum(1 << pin for pin in range(16) if self._mode(pin) == 1)
+
     def write_BSRR(self, value: int) -> None:
-        while value:
-            bit = value.bit_length() - 1
-            value ^= 1 << bit
-            if self._mode(bit % 16) == 1:
-                self.chip.on_pin(f"P{self.letter}{bit % 16}", bit < 16)
+        self.chip.drive(f"P{self.letter}{{}}", value >> 16 & self._outputs, False)
+        self.chip.drive(f"P{self.letter}{{}}", value & self._outputs, True)
 
 
 class Timer(Stm32f4Peripheral):
@@ -216,9 +217,7 @@ class Stream(Stm32f4Peripheral):
 
     @property
     def bytes_to_half(self) -> int:
-        """Until the middle or the end of its memory, whichever comes first."""
-        left, half = self.values["S0NDTR"], self._length // 2
-        return (left - half if left > half else left) * self._item_bytes
+        return to_half(self.values["S0NDTR"], self._length) * self._item_bytes
 
     def _advance(self, size: int) -> int:
         values = self.values
