@@ -80,28 +80,6 @@ static uint32_t shared_products(const int16_t *x, uint32_t quads)
     return sum;
 }
 
-#if defined(__SSE2__) && !defined(DARTER_PORTABLE)
-
-#include <emmintrin.h>
-
-static void sum_group(const int16_t *x, const darter_mlp_tile *tile, uint32_t quads,
-                      uint32_t start, uint32_t *sums)
-{
-    __m128i sum = _mm_set1_epi32((int32_t)start);
-    for (; quads; quads--, x += 4, tile++) {
-        __m128i inputs = _mm_loadl_epi64((const void *)x);
-        __m128i weights = _mm_loadu_si128((const void *)tile);
-        __m128i even = _mm_and_si128(weights, _mm_set1_epi16(0xFF));
-        __m128i odd = _mm_srli_epi16(weights, 8);
-        even = _mm_add_epi16(even, _mm_shuffle_epi32(inputs, 0x55));
-        odd = _mm_add_epi16(odd, _mm_shuffle_epi32(inputs, 0x00));
-        sum = _mm_add_epi32(sum, _mm_madd_epi16(even, odd));
-    }
-    _mm_storeu_si128((void *)sums, sum);
-}
-
-#else
-
 static inline uint32_t pair(int32_t a, int32_t b, const uint8_t *weights)
 {
     return (uint32_t)((b + weights[0]) * (a + weights[1]));
@@ -130,12 +108,44 @@ static void sum_group(const int16_t *x, const darter_mlp_tile *tile, uint32_t qu
     sums[3] = s3;
 }
 
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(DARTER_PORTABLE)
+#define DARTER_AVX2 1
+#include <immintrin.h>
+
+/* Two groups at once, one in each half of a register. */
+__attribute__((target("avx2"))) static void sum_two_groups(const int16_t *x,
+                                                           const darter_mlp_tile *tile,
+                                                           uint32_t quads, uint32_t start,
+                                                           uint32_t *sums)
+{
+    __m256i sum = _mm256_set1_epi32((int32_t)start);
+#pragma GCC unroll 4
+    for (const darter_mlp_tile *end = tile + quads; tile != end; x += 4, tile++) {
+        int32_t a, b;
+        darter_copy(&a, x, sizeof a);
+        darter_copy(&b, x + 2, sizeof b);
+        __m256i weights = _mm256_loadu2_m128i((const void *)(tile + quads), (const void *)tile);
+        __m256i even = _mm256_and_si256(weights, _mm256_set1_epi16(0xFF));
+        __m256i odd = _mm256_srli_epi16(weights, 8);
+        even = _mm256_add_epi16(even, _mm256_set1_epi32(b));
+        odd = _mm256_add_epi16(odd, _mm256_set1_epi32(a));
+        sum = _mm256_add_epi32(sum, _mm256_madd_epi16(even, odd));
+    }
+    _mm256_storeu_si256((void *)sums, sum);
+}
 #endif
 
 void darter_mlp_dense(const int16_t *x, const darter_mlp_tile *tiles, uint32_t *sums,
                       uint32_t quads, uint32_t groups)
 {
     uint32_t start = 0u - shared_products(x, quads);
+#ifdef DARTER_AVX2
+    if (__builtin_cpu_supports("avx2")) {
+        for (; groups > 1; groups -= 2, tiles += 2 * quads, sums += 8) {
+            sum_two_groups(x, tiles, quads, start, sums);
+        }
+    }
+#endif
     for (; groups; groups--, tiles += quads, sums += 4) {
         sum_group(x, tiles, quads, start, sums);
     }

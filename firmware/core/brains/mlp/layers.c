@@ -8,6 +8,7 @@ static bool within(int32_t low, int32_t high, int32_t floor, int32_t ceiling)
 static bool curve_within(const darter_mlp_layer *layer, int32_t floor)
 {
     const int16_t *points = curve_of(layer)->points;
+    ONCE_A_PASS
     for (unsigned i = 0; i < DARTER_MLP_CURVE_POINTS; i++) {
         if (!within(points[i], points[i], floor, DARTER_MLP_LIMIT)) {
             return false;
@@ -71,6 +72,7 @@ bool darter_mlp_check(const void *tables, uint32_t bytes, darter_shape *shape)
     bytes -= (uint32_t)(sizeof *header + header->codings * sizeof(darter_mlp_coding));
     const darter_mlp_layer *layer = first_layer(header);
     uint32_t outputs = 0;
+    ONCE_A_PASS
     for (unsigned left = header->layers; left--; layer = next_layer(layer)) {
         if (!take_layer(layer, &bytes) || (outputs && layer->inputs != outputs) ||
             quads(layer->inputs) > header->input_quads ||

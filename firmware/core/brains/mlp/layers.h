@@ -4,6 +4,13 @@
 
 #include "mlp.h"
 
+/* Keeps a compiler from unrolling the next loop, which would cost kilobytes of flash. */
+#if defined(__GNUC__) && defined(__arm__)
+#define ONCE_A_PASS _Pragma("GCC unroll 1")
+#else
+#define ONCE_A_PASS
+#endif
+
 static inline uint32_t quads(uint32_t count) { return (count + 3) / 4; }
 
 static inline const darter_mlp_layer *first_layer(const darter_mlp_header *header)

@@ -9,58 +9,66 @@ static void reset(const void *tables, void *state)
     (void)state;
 }
 
-/* Widens four features. Bytes come out in the order 0, 2, 1, 3, which the tiles allow for. */
-static inline void stage_bytes(int16_t *x, const uint8_t *input)
+static inline void zero_last_quad(int16_t *x, uint32_t count)
 {
-    uint32_t word;
-    darter_copy(&word, input, sizeof word);
-    uint32_t even = word & 0x00FF00FFu, odd = (word >> 8) & 0x00FF00FFu;
+    darter_fill(x + 4 * (quads(count) - 1), 0, 4 * sizeof *x);
+}
+
+/* The bytes come out in the order 0, 2, 1, 3, which the first layer's tiles allow for. */
+static inline void widen(int16_t *x, uint32_t bytes)
+{
+    uint32_t even = bytes & 0x00FF00FFu, odd = (bytes >> 8) & 0x00FF00FFu;
     darter_copy(x, &even, sizeof even);
     darter_copy(x + 2, &odd, sizeof odd);
 }
 
-static inline void stage_words(int16_t *x, const uint8_t *input)
+static void stage_bytes(int16_t *x, const uint8_t *input, uint32_t features)
 {
-#ifdef DARTER_DSP
-    for (unsigned i = 0; i < 4; i += 2) {
-        int32_t pair;
-        darter_copy(&pair, input + 2 * i, sizeof pair);
-        __asm__("ssat16 %0, #15, %0" : "+r"(pair)); /* GCC's intrinsic trips -Wconversion */
-        darter_copy(x + i, &pair, sizeof pair);
+    uint32_t bytes;
+    ONCE_A_PASS
+    for (const uint8_t *end = input + (features & ~3u); input != end; input += 4, x += 4) {
+        darter_copy(&bytes, input, sizeof bytes);
+        widen(x, bytes);
     }
-#else
-    for (unsigned i = 0; i < 4; i++) {
-        int16_t value;
-        darter_copy(&value, input + 2 * i, sizeof value);
-        x[i] = (int16_t)darter_clamp(value, -DARTER_MLP_LIMIT, DARTER_MLP_LIMIT - 1);
+    if (features % 4) {
+        bytes = 0;
+        ONCE_A_PASS
+        for (uint32_t i = features % 4; i--;) {
+            bytes = bytes << 8 | input[i];
+        }
+        widen(x, bytes);
+    }
+}
+
+static void stage_words(int16_t *x, const uint8_t *input, uint32_t features)
+{
+    const int16_t *end = x + features;
+    zero_last_quad(x, features);
+#ifdef DARTER_DSP
+    ONCE_A_PASS
+    for (const int16_t *last = x + (features & ~3u); x != last; input += 8, x += 4) {
+        int32_t low, high;
+        darter_copy(&low, input, sizeof low);
+        darter_copy(&high, input + 4, sizeof high);
+        /* GCC's intrinsic for this trips -Wconversion. */
+        __asm__("ssat16 %0, #15, %0\nssat16 %1, #15, %1" : "+r"(low), "+r"(high));
+        darter_copy(x, &low, sizeof low);
+        darter_copy(x + 2, &high, sizeof high);
     }
 #endif
-}
-
-static void stage(int16_t *x, const uint8_t *input, uint32_t features, uint32_t feature_bytes)
-{
-    uint8_t tail[8] = {0};
-    const uint8_t *end = input + (features & ~3u) * feature_bytes;
-    for (uint32_t i = 0; i < features % 4 * feature_bytes; i++) {
-        tail[i] = end[i];
-    }
-    if (feature_bytes == 1) {
-        for (; input != end; input += 4, x += 4) {
-            stage_bytes(x, input);
-        }
-        stage_bytes(x, tail);
-    } else {
-        for (; input != end; input += 8, x += 4) {
-            stage_words(x, input);
-        }
-        stage_words(x, tail);
+    ONCE_A_PASS
+    for (; x != end; input += 2) {
+        int16_t value;
+        darter_copy(&value, input, sizeof value);
+        *x++ = (int16_t)darter_clamp(value, -DARTER_MLP_LIMIT, DARTER_MLP_LIMIT - 1);
     }
 }
 
-static inline int32_t scale(uint32_t sum, const darter_mlp_neuron *neuron, int32_t low, int32_t high)
+static inline int32_t scale(uint32_t sum, const darter_mlp_neuron *neuron, int32_t low,
+                            int32_t high)
 {
-    int32_t biased = (int32_t)(sum + neuron->bias);
-    return darter_clamp(darter_mul(biased, neuron->multiplier, DARTER_MLP_MULTIPLIER_BITS), low, high);
+    int64_t product = (int64_t)(int32_t)(sum + neuron->bias) * neuron->multiplier;
+    return darter_clamp((int32_t)(product >> DARTER_MLP_MULTIPLIER_BITS), low, high);
 }
 
 /* The value fits an int16_t. */
@@ -75,13 +83,15 @@ static void finish_hidden(const darter_mlp_layer *layer, const uint32_t *sums, i
     const darter_mlp_neuron *neuron = neurons_of(layer);
     const int32_t low = layer->low, high = layer->high;
     const int16_t *end = x + layer->outputs;
-    darter_fill(x + 4 * (quads(layer->outputs) - 1), 0, 4 * sizeof *x);
+    zero_last_quad(x, layer->outputs);
     if (layer->finish == DARTER_MLP_CLAMP) {
+        ONCE_A_PASS
         while (x != end) {
             *x++ = (int16_t)scale(*sums++, neuron++, low, high);
         }
     } else {
         const darter_mlp_curve *curve = curve_of(layer);
+        ONCE_A_PASS
         while (x != end) {
             *x++ = (int16_t)look_up(curve, scale(*sums++, neuron++, low, high));
         }
@@ -91,15 +101,18 @@ static void finish_hidden(const darter_mlp_layer *layer, const uint32_t *sums, i
 static void softmax(const darter_mlp_curve *curve, int32_t *values, uint32_t count)
 {
     int32_t largest = INT32_MIN;
+    ONCE_A_PASS
     for (uint32_t i = 0; i < count; i++) {
         largest = darter_max(largest, values[i]);
     }
     uint32_t total = 0;
+    ONCE_A_PASS
     for (uint32_t i = 0; i < count; i++) {
         uint32_t below = (uint32_t)largest - (uint32_t)values[i];
         values[i] = below > UINT16_MAX ? 0 : look_up(curve, INT16_MAX - (int32_t)below);
         total += (uint32_t)values[i];
     }
+    ONCE_A_PASS
     for (uint32_t i = 0; total && i < count; i++) {
         uint32_t share = (uint32_t)values[i] << DARTER_MLP_PROBABILITY_BITS;
         values[i] = (int32_t)((share + total / 2) / total);
@@ -109,6 +122,7 @@ static void softmax(const darter_mlp_curve *curve, int32_t *values, uint32_t cou
 /* The values may be the sums themselves. */
 static void finish_last(const darter_mlp_layer *layer, const uint32_t *sums, int32_t *values)
 {
+    ONCE_A_PASS
     for (uint32_t i = 0; i < layer->outputs; i++) {
         int32_t value = scale(sums[i], neurons_of(layer) + i, layer->low, layer->high);
         values[i] = layer->finish == DARTER_MLP_CURVE ? look_up(curve_of(layer), value) : value;
@@ -146,7 +160,11 @@ static void step(const void *tables, void *state, const darter_sense *sense, con
     const darter_mlp_layer *layer = first_layer(header);
     int16_t *x = state;
     uint32_t *sums = (uint32_t *)state + 2 * header->input_quads;
-    stage(x, input, layer->inputs, header->feature_bytes);
+    if (header->feature_bytes == 1) {
+        stage_bytes(x, input, layer->inputs);
+    } else {
+        stage_words(x, input, layer->inputs);
+    }
     for (unsigned left = header->layers;; layer = next_layer(layer)) {
         darter_mlp_dense(x, tiles_of(layer), sums, quads(layer->inputs), quads(layer->outputs));
         if (!--left) {

@@ -54,7 +54,8 @@ typedef struct {
     int32_t low, high;
 } darter_mlp_layer;
 
-/* value = clamp((sum + bias) * multiplier, low, high), where the addition wraps. */
+/* value = clamp((sum + bias) * multiplier, low, high), rounded down, in 32 bits that wrap. The
+ * importer leaves no input that could wrap them. */
 typedef struct {
     uint32_t bias;
     int32_t multiplier;
@@ -67,7 +68,7 @@ typedef struct {
 } darter_mlp_curve;
 
 /* The weights from four inputs to four neurons, plus DARTER_MLP_WEIGHT_ZERO. Each row has them in
- * the order 2, 0, 3, 1, so that one instruction unpacks the weights of two adjacent inputs. */
+ * the order 0, 2, 1, 3, so that one instruction unpacks the weights of two adjacent inputs. */
 typedef struct {
     uint8_t rows[4][4];
 } darter_mlp_tile;

@@ -22,7 +22,8 @@ def write_onnx(layers: list[Layer], path: str | Path) -> None:
         nodes.append(helper.make_node(operator, [previous, *others], [f"t{len(nodes)}"], to=to))
 
     for layer in layers:
-        append("Gemm", constant(layer.weights), constant(layer.bias))
+        append("MatMul", constant(layer.weights))
+        append("Add", constant(layer.bias))
         if layer.activation == "step":
             append("Greater", constant(0))
             append("Cast", to=TensorProto.FLOAT)

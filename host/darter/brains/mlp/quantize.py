@@ -130,10 +130,10 @@ def _quantize_layer(
     codes = (signal.samples - signal.zero) / signal.step
     whole = round_weights(weights / scale, codes)
     whole_bias = np.rint(bias / scale + codes.mean(axis=0) @ (weights / scale - whole))
-    largest = _largest_sums(whole, whole_bias, signal.limit)
-    if largest.max() > _INT32:
+    if _largest_sums(whole, whole_bias, signal.limit).max() > _INT32 - _ONE:
         whole, whole_bias = np.rint(weights / scale), np.rint(bias / scale)
-        largest = _largest_sums(whole, whole_bias, signal.limit)
+    whole_bias += _ONE / 2 // multiplier  # the core rounds down
+    largest = _largest_sums(whole, whole_bias, signal.limit)
     # Only a curve can ask for more: it is then made less steep, and the reported error shows it.
     multiplier = np.minimum(multiplier, np.minimum((_INT32 - 1) * _ONE // largest, _INT32))
     low, high = _CLAMPS[activation]
