@@ -1,74 +1,7 @@
+/* The portable kernel, with inner loops for Cortex-M0+ and x86-64. */
 #include "dense.h"
 
-#include "fixed.h"
-
-#if defined(DARTER_DSP) && defined(__thumb2__)
-
-_Static_assert(DARTER_MLP_WEIGHT_ZERO == 0x80, "the assembly spells it out");
-
-/* Assembly, because a tile needs all fourteen registers and compilers spill: r0 x, r1 tiles,
- * r2-r3 four inputs, r4-r7 a tile, r8-r11 the sums, r12 scratch, lr passes left. */
-#define ROW(weights, sum)                          \
-    "uxtab16 r12, r3, " weights "\n"               \
-    "uxtab16 " weights ", r2, " weights ", ror #8\n" \
-    "smlad " sum ", r12, " weights ", " sum "\n"
-#define TILE                 \
-    "ldmia r0!, {r2, r3}\n"  \
-    "ldmia r1!, {r4-r7}\n"   \
-    ROW("r4", "r8") ROW("r5", "r9") ROW("r6", "r10") ROW("r7", "r11")
-#define UNUSED __attribute__((unused))
-
-__attribute__((naked)) void darter_mlp_dense(UNUSED const int16_t *x,
-                                             UNUSED const darter_mlp_tile *tiles,
-                                             UNUSED uint32_t *sums, UNUSED uint32_t quads,
-                                             UNUSED uint32_t groups)
-{
-    __asm__(
-        "push {r4-r11, lr}\n"
-        /* r8: minus the products that every neuron shares. */
-        "mov r4, r0\n"
-        "mov r5, r3\n"
-        "mov r8, #0\n"
-        "mov r9, #0x00800080\n"
-        "1: ldmia r4!, {r6, r7}\n"
-        "sadd16 r6, r6, r9\n"
-        "sadd16 r7, r7, r9\n"
-        "smlad r8, r6, r7, r8\n"
-        "subs r5, #1\n"
-        "bne 1b\n"
-        "rsb r8, r8, #0\n"
-        /* A pass is eight tiles. r4: where the first pass starts, so as to skip the excess. */
-        "negs r4, r3\n"
-        "and r4, r4, #7\n"
-        "adr.w r6, 3f\n"
-        "adr.w r5, 4f\n"
-        "subs r5, r5, r6\n"
-        "lsrs r5, r5, #3\n"
-        "mla r4, r4, r5, r6\n"
-        "adds r3, #7\n"
-        "lsr lr, r3, #3\n"
-        /* r2: where the next sums go; r3: where they end. */
-        "ldr r3, [sp, #36]\n"
-        "add r3, r2, r3, lsl #4\n"
-        "mov r9, r8\n"
-        "mov r10, r8\n"
-        "mov r11, r8\n"
-        "push {r0, r2-r4, r8-r11, lr}\n"
-        "2: mov pc, r4\n"
-        "3:\n" TILE TILE TILE TILE TILE TILE TILE TILE
-        "4: subs lr, lr, #1\n"
-        "bne 3b\n"
-        "ldr r2, [sp, #4]\n"
-        "stmia r2!, {r8-r11}\n"
-        "str r2, [sp, #4]\n"
-        "ldmia sp, {r0, r2-r4, r8-r11, lr}\n"
-        "cmp r2, r3\n"
-        "bne 2b\n"
-        "add sp, #36\n"
-        "pop {r4-r11, pc}\n");
-}
-
-#else
+#ifndef DARTER_MLP_DSP
 
 static uint32_t shared_products(const int16_t *x, uint32_t quads)
 {
@@ -80,16 +13,60 @@ static uint32_t shared_products(const int16_t *x, uint32_t quads)
     return sum;
 }
 
+#if defined(__thumb__) && !defined(__thumb2__) && !defined(DARTER_PORTABLE)
+
+/* Assembly, because compilers leave Cortex-M0+'s upper registers idle and spill instead: r0 x,
+ * r1 the tile, r2-r3 a pair of inputs, r4-r5 scratch, r6-r7 four inputs, r8-r11 the sums. */
+#define PAIR(offset, sum)                 \
+    "ldrb r4, [r1, #" offset "]\n"        \
+    "ldrb r5, [r1, #" offset " + 1]\n"    \
+    "adds r4, r3\n"                       \
+    "adds r5, r2\n"                       \
+    "muls r4, r5, r4\n"                   \
+    "add " sum ", r4\n"
+
+__attribute__((naked)) static void sum_group(UNUSED const int16_t *x,
+                                             UNUSED const darter_mlp_tile *tile,
+                                             UNUSED const darter_mlp_tile *end,
+                                             UNUSED uint32_t start, UNUSED uint32_t *sums)
+{
+    __asm__(
+        ".syntax unified\n"
+        "push {r4-r7, lr}\n"
+        "mov r4, r8\n mov r5, r9\n mov r6, r10\n mov r7, r11\n"
+        "push {r4-r7}\n"
+        "mov r8, r3\n mov r9, r3\n mov r10, r3\n mov r11, r3\n"
+        "mov r12, r2\n"
+        "1: ldmia r0!, {r6, r7}\n"
+        "sxth r2, r6\n"
+        "sxth r3, r7\n"
+        PAIR("0", "r8") PAIR("4", "r9") PAIR("8", "r10") PAIR("12", "r11")
+        "asrs r2, r6, #16\n"
+        "asrs r3, r7, #16\n"
+        PAIR("2", "r8") PAIR("6", "r9") PAIR("10", "r10") PAIR("14", "r11")
+        "adds r1, #16\n"
+        "cmp r1, r12\n"
+        "bne 1b\n"
+        "ldr r0, [sp, #36]\n"
+        "mov r4, r8\n mov r5, r9\n mov r6, r10\n mov r7, r11\n"
+        "stmia r0!, {r4-r7}\n"
+        "pop {r4-r7}\n"
+        "mov r8, r4\n mov r9, r5\n mov r10, r6\n mov r11, r7\n"
+        "pop {r4-r7, pc}\n");
+}
+
+#else
+
 static inline uint32_t pair(int32_t a, int32_t b, const uint8_t *weights)
 {
     return (uint32_t)((b + weights[0]) * (a + weights[1]));
 }
 
-static void sum_group(const int16_t *x, const darter_mlp_tile *tile, uint32_t quads,
+static void sum_group(const int16_t *x, const darter_mlp_tile *tile, const darter_mlp_tile *end,
                       uint32_t start, uint32_t *sums)
 {
     uint32_t s0 = start, s1 = start, s2 = start, s3 = start;
-    for (const darter_mlp_tile *end = tile + quads; tile != end; x += 4, tile++) {
+    for (; tile != end; x += 4, tile++) {
         int32_t a = x[0], b = x[2];
         s0 += pair(a, b, tile->rows[0]);
         s1 += pair(a, b, tile->rows[1]);
@@ -107,6 +84,8 @@ static void sum_group(const int16_t *x, const darter_mlp_tile *tile, uint32_t qu
     sums[2] = s2;
     sums[3] = s3;
 }
+
+#endif
 
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(DARTER_PORTABLE)
 #define DARTER_AVX2 1
@@ -147,7 +126,7 @@ void darter_mlp_dense(const int16_t *x, const darter_mlp_tile *tiles, uint32_t *
     }
 #endif
     for (; groups; groups--, tiles += quads, sums += 4) {
-        sum_group(x, tiles, quads, start, sums);
+        sum_group(x, tiles, tiles + quads, start, sums);
     }
 }
 

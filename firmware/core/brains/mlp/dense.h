@@ -8,7 +8,14 @@
 #ifndef DARTER_MLP_DENSE_H
 #define DARTER_MLP_DENSE_H
 
+#include "fixed.h"
 #include "mlp.h"
+
+#if defined(DARTER_DSP) && defined(__thumb2__)
+#define DARTER_MLP_DSP 1
+#endif
+
+#define UNUSED __attribute__((unused)) /* by C: the assembly finds it in its register */
 
 /* Sets sums[4·groups] from x[4·quads], which is 4-byte aligned and within ±DARTER_MLP_LIMIT.
  * Neither count is zero. With Z for DARTER_MLP_WEIGHT_ZERO, a row u of a tile adds

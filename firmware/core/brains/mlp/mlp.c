@@ -142,14 +142,13 @@ static int32_t rate(const darter_mlp_header *header, int32_t value)
 static void steer(const darter_mlp_header *header, const int32_t *values, uint32_t count,
                   darter_command *command)
 {
-    *command = (darter_command){0};
-    if (count == 2 || values[2] > 0) {
-        command->tracking = 1;
-        command->yaw_rate = rate(header, values[0]);
-        command->pitch_rate = rate(header, values[1]);
-        command->prey_x = command->fovea_x = (header->width - 1) * (DARTER_PIXEL_ONE / 2);
-        command->prey_y = command->fovea_y = (header->height - 1) * (DARTER_PIXEL_ONE / 2);
-    }
+    int32_t tracking = count == 2 || values[2] > 0;
+    command->yaw_rate = tracking * rate(header, values[0]);
+    command->pitch_rate = tracking * rate(header, values[1]);
+    command->prey_x = command->fovea_x = (header->width - 1) * (DARTER_PIXEL_ONE / 2);
+    command->prey_y = command->fovea_y = (header->height - 1) * (DARTER_PIXEL_ONE / 2);
+    command->prey_radius = 0;
+    command->tracking = (uint16_t)tracking;
 }
 
 static void step(const void *tables, void *state, const darter_sense *sense, const uint8_t *input,
