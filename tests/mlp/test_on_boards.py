@@ -87,8 +87,10 @@ def test_import_runs_on_each_board(darter, headline, board):
     result = darter(*headline[1], "--steers", "--target", f"emu:{board}")
     assert result["mismatches"] == 0
     half_of_cmsis_nn, on_cortex_m0plus = 62_712 // 2, 120_000
-    assert 20_000 < result["instructions"] <= (
-        on_cortex_m0plus if board == "rp2040" else half_of_cmsis_nn
+    assert (
+        20_000
+        < result["instructions"]
+        <= (on_cortex_m0plus if board == "rp2040" else half_of_cmsis_nn)
     )
 
 
