@@ -150,3 +150,10 @@ def test_the_simulator_flies_a_board_over_a_pty(mode, darter, tmp_path):
         )
     assert (result["frames"], result["dropped"], result["mismatches"]) == (60, 0, 0)
     assert Log(tmp_path).about["target"] == port.name
+
+
+def test_the_closed_loop_flies_the_same_trials_as_hunt(darter, tmp_path):
+    darter("hunt", "--trials", 2, "--seed", 5, "--log", tmp_path / "hunt")
+    hunted = Log(tmp_path / "hunt")
+    darter("hil", "--frames", len(hunted), "--seed", 5, "--log", tmp_path / "hil")
+    assert len({(log / "commands.csv").read_bytes() for log in tmp_path.iterdir()}) == 1

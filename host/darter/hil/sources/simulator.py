@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import count
 
-from darter._core import decode_command, encode_sense
+from darter._core import Command, decode_command, encode_sense
 from darter.config import Config
 from darter.errors import InputError
 from darter.hil.sources.base import Item, Restart, Sample, Source
@@ -20,24 +20,34 @@ def open_simulator(config: Config, tables: Tables, seed: int) -> Source:
             f"the model takes {shape.width}×{shape.height} frames and the configuration's camera "
             f"is {camera.width}×{camera.height}: give the configuration that it was made from"
         )
-    world = World(config)
-    rates = [0.0, 0.0]
+    loop = _ClosedLoop(World(config), seed)
+    return Source(loop.items(), camera.fps, truth_columns=TRUTH_COLUMNS, steer=loop.steer)
 
-    def steer(output: bytes) -> None:
-        command = decode_command(output)
-        rates[:] = command.yaw_rate, command.pitch_rate
 
-    def items() -> Iterator[Item]:
-        frames = count()
-        for index in count():
-            trial = world.trial(seed, index)
-            rates[:] = 0, 0
+class _ClosedLoop:
+    """hunt.loop.fly turned inside out, so that in real time the world need not wait."""
+
+    def __init__(self, world: World, seed: int) -> None:
+        self._trials = (world.trial(seed, index) for index in count())
+        self._command = Command()
+
+    def steer(self, output: bytes) -> None:
+        self._command = decode_command(output)
+
+    def items(self) -> Iterator[Item]:
+        first_frame = 0
+        for trial in self._trials:
+            self._command = Command()
+            choosing = trial.spheres.shape[1] > 1 and trial.config.mode == "intercept"
             while not trial.done:
                 picture, gyro = trial.sense()
-                frame = next(frames)
-                time_s = round(frame / camera.fps, 9)
-                yield Sample(frame, time_s, picture.tobytes(), encode_sense(gyro), trial.truth())
-                trial.advance(*rates)
+                frame, sense = first_frame + trial.step, encode_sense(gyro, trial.dt)
+                time_s = round(frame / trial.config.camera.fps, 9)
+                yield Sample(frame, time_s, picture.tobytes(), sense, trial.truth())
+                command = self._command
+                if choosing and command.prey:
+                    trial.choose(command.prey)
+                    choosing = False
+                trial.advance(command.yaw_rate, command.pitch_rate)
+            first_frame += trial.step
             yield Restart(True, trial.outcome)
-
-    return Source(items(), camera.fps, truth_columns=TRUTH_COLUMNS, steer=steer)
