@@ -162,7 +162,12 @@ class _Recipe:
             "HEIGHT": shape.height,
         }
         # The core's flags name nothing particular to these tables, so zig reuses its objects.
-        core_flags = [*_LANGUAGE, *sources.core_flags(brain), *(f"-D{d}" for d in self.defines)]
+        core_flags = [
+            *_LANGUAGE,
+            *self.toolchain.compact_flags,
+            *sources.core_flags(brain),
+            *(f"-D{d}" for d in self.defines),
+        ]
         board_flags = [
             *core_flags,
             f"-I{boards.FOLDER}",

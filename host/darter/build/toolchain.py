@@ -20,6 +20,8 @@ class Toolchain(ABC):
     how_to_install: str
     cpus: dict[str, tuple[str, ...]]
     compile_flags: tuple[str, ...] = ()
+    compact_flags: tuple[str, ...] = ()
+    """What firmware adds, to stay small at little cost in speed."""
     link_flags: tuple[str, ...] = ()
     bare_libraries: tuple[str, ...] = ()
     """What links an image that has the compiler's arithmetic helpers but no C library."""
@@ -80,6 +82,8 @@ class _Zig(Toolchain):
         "cortex-m7": ("-target", "thumb-freestanding-eabihf", "-mcpu=cortex_m7+fp_armv8d16"),
     }
     compile_flags = ("-fno-sanitize=undefined", "-fno-stack-protector", "-fno-unwind-tables")
+    # Unrolling every loop adds a third to the dragonfly's flash, and saves 1% of its instructions.
+    compact_flags = ("-mllvm", "-unroll-runtime=false", "-mllvm", "-unroll-allow-partial=false")
     link_flags = ("-O2", "-g")
 
     def _find(self) -> list[str] | None:

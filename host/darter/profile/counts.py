@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from darter.build.firmware import Firmware, build_firmware
 from darter.errors import InputError
+from darter.hil.emulator import chip_of
 from darter.hil.emulator.program import Program
 from darter.hil.messages import NO_SENSE, STAGES
 from darter.tables import Tables
@@ -36,6 +37,7 @@ class StepCounter:
 
     def __init__(self, firmware: Firmware, tables: Tables) -> None:
         self._program = program = Program(firmware.elf, firmware.board.cpu)
+        chip_of(firmware.board).attach_arithmetic(program.machine)
         self._hooks, self._shape = program.machine.hooks, tables.shape
         brain = program.read(program.address(f"darter_brain_{tables.brain}"), _BRAIN.size)
         self._reset, self._step = _BRAIN.unpack(brain)

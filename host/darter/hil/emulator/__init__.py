@@ -9,6 +9,7 @@ from darter.build.boards import Board
 from darter.build.firmware import build_firmware
 from darter.build.image import Image
 from darter.errors import InputError
+from darter.hil.emulator.chip import Chip
 from darter.hil.emulator.port import EmulatedPort
 from darter.progress import Progress, silent
 from darter.tables import Tables
@@ -17,12 +18,17 @@ if TYPE_CHECKING:
     from darter.config import Config
 
 
-def open_image(board: Board, image: Image) -> EmulatedPort:
-    """Boots an image."""
+def chip_of(board: Board) -> type[Chip]:
     module = f"{__name__}.chips.{board.name}"
     if find_spec(module) is None:
         raise InputError(f"there is no emulator for {board.name}")
-    return EmulatedPort(import_module(module).Board(board, image.data, image.label.baud))
+    chip: type[Chip] = import_module(module).Board
+    return chip
+
+
+def open_image(board: Board, image: Image) -> EmulatedPort:
+    """Boots an image."""
+    return EmulatedPort(chip_of(board)(board, image.data, image.label.baud))
 
 
 def open_board(

@@ -76,6 +76,10 @@ class Chip(ABC):
     def attach(self, cause: Cause) -> None:
         """Makes the peripherals, as they are after a reset."""
 
+    @staticmethod  # noqa: B027
+    def attach_arithmetic(machine: Machine) -> None:
+        """Makes the peripherals that a brain's own code uses, even when it is called alone."""
+
     def boot(self) -> tuple[int, int]:
         """The stack pointer and address at which the image starts."""
         origin = self.board.flash.origin
@@ -197,6 +201,7 @@ class Chip(ABC):
         if cause == "power":
             self.machine.write(self.board.ram.origin, _POWER_ON_NOISE * self.board.ram.bytes)
         self._attach_core()
+        self.attach_arithmetic(self.machine)
         self.attach(cause)
         self.machine.engine.context_restore(self._fresh_core)
         stack, self._next_address = self.boot()

@@ -35,7 +35,8 @@ _ARGUMENTS = (arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_R2, arm.UC_AR
 _SCRIPT = f"""
 SECTIONS {{
     .text 0x08000000 : {{ *(.text .text.* .rodata .rodata.*) }}
-    .data {_RAM:#x} : {{ *(.data .data.*) }}
+    . = {_RAM:#x};
+    .data : {{ *(.data .data.*) }}
     .bss : {{ *(.bss .bss.* COMMON) end = .; }}
     /DISCARD/ : {{ *(.ARM.exidx* .ARM.extab* .init_array* .fini_array*) }}
 }}

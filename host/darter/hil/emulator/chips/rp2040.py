@@ -1,5 +1,7 @@
 """A Raspberry Pi Pico, with the cable on UART0. Of the ROM, only its start of the boot stage."""
 
+from ctypes import c_int32
+from functools import partial
 from typing import ClassVar
 
 import unicorn
@@ -7,6 +9,7 @@ import unicorn
 from darter.build.image import boot_stage_crc
 from darter.errors import RunError
 from darter.hil.emulator.chip import Cause, Chip
+from darter.hil.emulator.machine import Machine
 from darter.hil.emulator.registers import Peripheral, RegisterMap, field
 from darter.hil.emulator.wire import Uart, to_half
 
@@ -168,6 +171,32 @@ class Sio(_Peripheral):
         self._drive(pins, False)
 
 
+class Divider:
+    """Part of the SIO. The firmware always writes the dividend first."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._dividend = self._quotient = self._remainder = 0
+        readers, writers = machine.hooks.readers, machine.hooks.writers
+        writers[R.SIO_BASE + R.SIO_DIV_UDIVIDEND] = partial(setattr, self, "_dividend")
+        writers[R.SIO_BASE + R.SIO_DIV_SDIVIDEND] = partial(setattr, self, "_dividend")
+        writers[R.SIO_BASE + R.SIO_DIV_UDIVISOR] = self._divide
+        writers[R.SIO_BASE + R.SIO_DIV_SDIVISOR] = self._divide_signed
+        readers[R.SIO_BASE + R.SIO_DIV_QUOTIENT] = partial(getattr, self, "_quotient")
+        readers[R.SIO_BASE + R.SIO_DIV_REMAINDER] = partial(getattr, self, "_remainder")
+
+    def _divide(self, divisor: int) -> None:
+        if not divisor:
+            raise RunError("the firmware divided by zero")
+        self._quotient, self._remainder = divmod(self._dividend, divisor)
+
+    def _divide_signed(self, divisor: int) -> None:
+        dividend, divisor = c_int32(self._dividend).value, c_int32(divisor).value
+        self._dividend = abs(dividend)
+        self._divide(abs(divisor))
+        quotient = self._quotient if (dividend < 0) == (divisor < 0) else -self._quotient
+        self._quotient, self._remainder = quotient % 2**32, (dividend - quotient * divisor) % 2**32
+
+
 class Channel(_Peripheral):
     """Moves a burst at once, where the chip would move an item for each request."""
 
@@ -273,6 +302,10 @@ class Pl011(_Peripheral, Uart):
 
 
 class Board(Chip):
+    @staticmethod
+    def attach_arithmetic(machine: Machine) -> None:
+        Divider(machine)
+
     def prepare(self) -> None:
         self.machine.add_memory(_BANK_5, _BANK_BYTES, unicorn.UC_PROT_ALL)
         self.machine.add_memory(R.SSI_BASE, _BANK_BYTES)
