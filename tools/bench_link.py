@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 import tty
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -101,8 +102,20 @@ def main():
 @click.option("--seconds", default=60)
 def realtime(board, seconds):
     """21×21 at 200 frames/s over a pty, in a closed loop with an emulated board."""
-    with board_on_pty(board) as port:
+    with board_on_pty(board) as port, ThreadPoolExecutor() as pool:
+        control = pool.submit(overslept, 200 * seconds)
         show(board, hil("--target", port, "--realtime", "--frames", 200 * seconds))
+    click.echo(f"control: a loop that only sleeps woke a frame late {control.result()} times")
+
+
+def overslept(frames):
+    """Shows how much of any lateness is the machine's."""
+    start, late = time.perf_counter(), 0
+    for frame in range(frames):
+        due = start + frame / 200
+        time.sleep(max(0, due - time.perf_counter()))
+        late += time.perf_counter() > due + 1 / 200
+    return late
 
 
 @main.command()

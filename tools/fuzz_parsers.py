@@ -1,4 +1,4 @@
-"""Fuzzes the framing, the node and every brain's tables under ASan and UBSan, with CRCs repaired."""
+"""Fuzzes the framing, the node and every brain's tables under ASan and UBSan, CRCs repaired."""
 
 import os
 import resource

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
-from darter.controller import tables_for
 
 from darter import Config
 from darter._node import DesktopBoard
+from darter.controller import tables_for
 from darter.hil.client import Client
 from darter.hil.targets import Target
 

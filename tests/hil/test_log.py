@@ -140,7 +140,7 @@ def start_run(folder, **options):
 
 @pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL])
 def test_the_log_outlives_a_signal(blow, tmp_path):
-    with start_run(tmp_path, preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)) as run:
+    with start_run(tmp_path) as run:
         while not (tmp_path / "commands.csv").exists() or len(rows(tmp_path)) < 20:
             assert run.poll() is None
             time.sleep(0.02)
@@ -151,7 +151,7 @@ def test_the_log_outlives_a_signal(blow, tmp_path):
     assert "Traceback" not in errors
     if blow == signal.SIGINT:
         assert run.returncode == 130
-        assert len(log) >= json.loads(output)["frames"]
+        assert len(log) == json.loads(output)["frames"]
         assert log.summary["stopped_by"] == "Ctrl-C"
 
 

@@ -123,7 +123,7 @@ def test_a_video_that_ends_early_is_noticed(tmp_path):
     path = tmp_path / "cut.avi"
     write_video(path, np.random.default_rng(0).integers(0, 255, COLOUR.shape, np.uint8), "MJPG")
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    assert "of the 12 frames it claims" in read(path)[2].warnings[-1]
+    assert "of the 0.24 s that it claims" in read(path)[2].warnings[-1]
 
 
 @pytest.mark.parametrize(

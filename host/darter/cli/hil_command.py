@@ -110,7 +110,7 @@ def command(
         raise RunError(
             f"{target} first differed from the desktop on frame {result['first_mismatch']}"
         )
-    if result["interrupted"] and inputs.epoch_s is None:  # it is how a camera's run is meant to end
+    if result["interrupted"] and not inputs.endless:  # it is how a camera's run is meant to end
         raise SystemExit(INTERRUPTED)
 
 

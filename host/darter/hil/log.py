@@ -107,6 +107,7 @@ class Log(Stretch):
             found = int(self.about["format"])
             if found == form.FORMAT:
                 self.truth_columns = [str(name) for name in self.about["truth_columns"]]
+                self._settings = dict(self.about["config"] or {})
                 self.tick_hz = max(1, int(self.about["identity"]["tick_hz"]))
                 # What follows the last newline is nothing, or a line that was cut off.
                 lines = self._text(form.EVENTS).split("\n")[:-1]
@@ -135,8 +136,7 @@ class Log(Stretch):
     def config(self) -> "Config | None":
         from darter.config import Config
 
-        settings = self.about.get("config")
-        return Config.preset("dragonfly").updated(settings) if settings else None
+        return Config.preset("dragonfly").updated(self._settings) if self._settings else None
 
     @property
     def summary(self) -> dict[str, Any] | None:

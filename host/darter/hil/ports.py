@@ -13,6 +13,7 @@ from darter.hil.client import Client, Silence
 DEFAULT_BAUD = 1_000_000
 COMMON_BAUDS = (115_200, 230_400, 460_800, 576_000, 921_600, 1_000_000, 2_000_000, 3_000_000)
 
+_LONGEST_PACKET = 20_000  # bytes, for a 160×120 frame
 _PROBE_S = 0.12
 _SLOW_ANSWER_S = 0.010  # FTDI's default timer is 16 ms; a prompt bridge takes 1 or 2
 
@@ -21,7 +22,7 @@ def open_port(name: str, baud: int) -> serial.SerialBase:
     try:
         port = serial.serial_for_url(name, baud, exclusive=True, do_not_open=True)
         if not name.startswith("rfc2217:"):  # which refuses a write timeout
-            port.write_timeout = link.PATIENCE_S
+            port.write_timeout = link.PATIENCE_S + _LONGEST_PACKET * link.BITS_PER_BYTE / baud
         port.open()
     except (OSError, ValueError) as error:
         raise InputError(_why_unopened(name, error)) from None

@@ -38,7 +38,7 @@ class _Pacer:
         self.client = self.target.client
         self.interval_s = 1 / source.fps
         self.in_flight: deque[_Flight] = deque()
-        self.epoch_s = source.epoch_s
+        self.epoch_s: float | None = None
         self.last_sent: Sample | None = None
         self.gap = False
         baud = self.target.identity.baud
@@ -68,7 +68,7 @@ class _Pacer:
     def offer(self, sample: Sample) -> None:
         if self.epoch_s is None:
             self.epoch_s = perf_counter() - sample.time_s
-        due_s = self.epoch_s + sample.time_s
+        due_s = sample.captured_s or self.epoch_s + sample.time_s
         self.listen_until(due_s)
         time.sleep(max(0, due_s - perf_counter()))
         if self.in_flight and (

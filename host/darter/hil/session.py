@@ -1,7 +1,9 @@
 """One run of a source through a target, from the link budget to its totals."""
 
+import signal
+import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 Watcher = Callable[[Recorder], AbstractContextManager[object]]
 
 _REPORT_EVERY = 64
+_SIGNALS: dict[int, str] = {signal.SIGINT: "Ctrl-C", signal.SIGTERM: "SIGTERM"}
 
 
 def run_session(
@@ -40,29 +43,52 @@ def run_session(
         check_budget(target.tables.shape, target.identity.baud, source.fps)
     run = run_realtime if realtime else run_lockstep
     about = {**(about or {}), "realtime": realtime, "source_fps": source.fps}
-    with record(target, log, config, truth_columns=source.truth_columns, **about) as recorder:
-        started, interrupted = perf_counter(), False
-        try:
-            with watcher(recorder):
-                run(recorder, replace(source, items=_counted(source, frames, progress)))
-        except KeyboardInterrupt:
-            interrupted = True
-            recorder.stopped_by = "Ctrl-C"
+    with (
+        record(target, log, config, truth_columns=source.truth_columns, **about) as recorder,
+        _stopping_at_a_signal(recorder),
+    ):
+        started = perf_counter()
+        with watcher(recorder):
+            run(recorder, replace(source, items=_counted(recorder, source, frames, progress)))
         seconds = perf_counter() - started
-        if not interrupted:
-            target.identify()
+        target.identify()
     return recorder.summary() | {
         "seconds": round(seconds, 3),
         "fps": round(recorder.tally.frames / seconds, 1),
-        "interrupted": interrupted,
+        "interrupted": recorder.stopped_by is not None,
         "warnings": target.warnings + source.warnings,
     }
 
 
-def _counted(source: Source, frames: int | None, progress: Progress) -> Iterator[Item]:
+@contextmanager
+def _stopping_at_a_signal(recorder: Recorder) -> Iterator[None]:
+    """The first Ctrl-C lets the frames in flight finish. A second one acts as usual."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    names = _SIGNALS if in_main_thread else {}
+
+    def restore() -> None:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+    def stop(number: int, frame: object) -> None:
+        recorder.stopped_by = names[number]
+        restore()
+
+    usual = {number: signal.signal(number, stop) for number in names}
+    try:
+        yield
+    finally:
+        restore()
+
+
+def _counted(
+    recorder: Recorder, source: Source, frames: int | None, progress: Progress
+) -> Iterator[Item]:
     total = min(filter(None, (frames, source.count)), default=None)
     done = 0
     for item in source.items:
+        if recorder.stopped_by:
+            return
         yield item
         if isinstance(item, Sample):
             if done % _REPORT_EVERY == 0:

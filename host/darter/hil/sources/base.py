@@ -17,6 +17,8 @@ class Sample(NamedTuple):
     truth: Sequence[float] = ()
     skipped: int = 0
     """Frames that a camera delivered since the last sample, and that nobody took in time."""
+    captured_s: float | None = None
+    """When a camera, which keeps its own pace, took the frame, by time.perf_counter."""
     logged_output: bytes | None = None
 
 
@@ -39,7 +41,6 @@ class Source:
     """How many samples to expect. A video's header may be wrong about it."""
     warnings: list[str] = field(default_factory=list)
     truth_columns: Sequence[str] = ()
-    epoch_s: float | None = None
-    """For a camera, which keeps its own pace: time.perf_counter at time_s = 0."""
+    endless: bool = False
     steer: Callable[[bytes], None] | None = None
     """For a closed loop: takes each output, which shapes the samples after it."""

@@ -81,9 +81,8 @@ def open_camera(number: int, tables: Tables, fps: float) -> Iterator[Source]:
                 f"{name} delivers {delivered:.0f} frames/s, not {fps:g}. The brain is told each "
                 "real interval; more light may raise the rate"
             )
-        epoch_s = perf_counter()
-        items = _items(name, grabber, framer, epoch_s, 1 / delivered)
-        yield Source(items, delivered, None, warnings, epoch_s=epoch_s)
+        items = _items(name, grabber, framer, 1 / delivered)
+        yield Source(items, delivered, None, warnings, endless=True)
     finally:
         grabber.stopping = True
         grabber.join(client.PATIENCE_S)
@@ -107,12 +106,10 @@ def _next_shot(name: str, grabber: _Grabber, last: _Shot | None) -> _Shot:
     return next(filter(None, _shots(name, grabber, last)))
 
 
-def _items(
-    name: str, grabber: _Grabber, framer: Framer, epoch_s: float, interval_s: float
-) -> Iterator[Item]:
+def _items(name: str, grabber: _Grabber, framer: Framer, interval_s: float) -> Iterator[Item]:
     first = last = None
     for shot in _shots(name, grabber, grabber.newest):
-        if shot is None or shot.time_s < epoch_s:
+        if shot is None:
             yield None
             continue
         first = first or shot
@@ -120,7 +117,6 @@ def _items(
         if last:
             dt, skipped = shot.time_s - last.time_s, shot.number - last.number - 1
         data, sense = framer(shot.picture, bgr=True), encode_sense(None, dt)
-        yield Sample(
-            shot.number - first.number, shot.time_s - epoch_s, data, sense, skipped=skipped
-        )
+        frame, time_s = shot.number - first.number, round(shot.time_s - first.time_s, 6)
+        yield Sample(frame, time_s, data, sense, skipped=skipped, captured_s=shot.time_s)
         last = shot

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 
 import cv2
@@ -13,6 +14,7 @@ from darter.hil.sources.base import Sample, Source
 from darter.hil.sources.pictures import Framer, check_size
 from darter.tables import Tables
 
+_OPENING_FRAMES = 30
 _TEXT_CODECS = (b"ansi", b"bint")  # FFmpeg will draw a text file as a terminal would
 
 
@@ -37,21 +39,41 @@ def open_video(path: Path, tables: Tables, fps: float | None, usual_fps: float) 
             capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
             if codec in _TEXT_CODECS or not capture.grab():
                 raise InputError(f"cannot read {path} as a video: it is damaged, or not one")
-            stated = capture.get(cv2.CAP_PROP_FPS)
-            rate = fps or (stated if 0 < stated < 1e6 else usual_fps)
-            count = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
-
-            def samples() -> Iterator[Sample]:
-                frames = 0
-                for sample in _samples(capture, framer, rate, timed=not fps):
-                    frames += 1
-                    yield sample
-                if frames < 0.9 * count:
-                    warnings.append(f"{path} ended after {frames} of the {count} frames it claims")
-
-            yield Source(samples(), rate, count or None, warnings)
+            yield _source(path, capture, framer, warnings, fps, usual_fps)
         finally:
             capture.release()
+
+
+def _source(
+    path: Path,
+    capture: cv2.VideoCapture,
+    framer: Framer,
+    warnings: list[str],
+    fps: float | None,
+    usual_fps: float,
+) -> Source:
+    stated_fps = capture.get(cv2.CAP_PROP_FPS)
+    stated_count = max(0, capture.get(cv2.CAP_PROP_FRAME_COUNT))
+    rate = fps or (stated_fps if 0 < stated_fps < 1e6 else usual_fps)
+    rest = _samples(capture, framer, rate, timed=not fps)
+    opening = list(islice(rest, _OPENING_FRAMES))
+    if not opening:
+        raise InputError(f"cannot read {path} as a video: its first frame does not decode")
+    # Some containers state a guess, and a count of frames that follows from it.
+    measured = (len(opening) - 1) / opening[-1].time_s if opening[-1].time_s else rate
+    trusted = abs(measured / rate - 1) < 0.05
+
+    def samples() -> Iterator[Sample]:
+        for sample in chain(opening, rest):
+            yield sample
+        if sample.time_s + 1 / measured < 0.9 * stated_count / rate:
+            warnings.append(
+                f"{path} ended after {sample.time_s:.2f} s of the {stated_count / rate:.2f} s "
+                "that it claims: it may be cut short"
+            )
+
+    count = int(stated_count) if trusted else 0
+    return Source(samples(), rate if trusted else measured, count or None, warnings)
 
 
 def _samples(
