@@ -23,8 +23,8 @@ dragonfly (float[batch, 2] prey, float[batch, 2] fovea)
     => (float[batch, 2] turn, float[batch, 2] shift, float[batch, {SIDE}, {SIDE}] motor)
 <
     int64[1] rows = {{1}}, int64[1] columns = {{2}},
-    int64[4] by_axis = {{-1, 2, {SIDE}, {SIDE}}}, int64[3] as_column = {{-1, {SIDE}, 1}},
-    int64[2] flat = {{-1, {SIDE**2}}}
+    int64[4] by_axis = {{0, 2, {SIDE}, {SIDE}}}, int64[3] as_column = {{0, {SIDE}, 1}},
+    int64[2] flat = {{0, {SIDE**2}}}
 >
 {{
     prey_place = Unsqueeze(prey, columns)
