@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 import pytest
-from mlp.networks import pixel_samples, random_layers, tables_of
 
 from darter import layout
 from darter.brains import mlp
@@ -13,6 +12,7 @@ from darter.brains.mlp.onnx_writer import write_onnx
 from darter.brains.mlp.packing import Role
 from darter.build.boards import board_names
 from darter.hil.emulator.program import Program
+from mlp.networks import pixel_samples, random_layers, tables_of
 
 CORE = layout.FIRMWARE / "core"
 
