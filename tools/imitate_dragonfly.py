@@ -3,8 +3,8 @@
     python tools/imitate_dragonfly.py OUT
 
 It needs the `learn` and `firmware` extras, and leaves student.onnx, frames.npy and student.tables
-in OUT. The student sees one frame at a time. After the first round it flies the trials itself,
-and learns what the dragonfly would have done in its place (DAgger).
+in OUT, a new folder. The student sees one frame at a time. After the first round it flies the
+trials itself, and learns what the dragonfly would have done in its place (DAgger).
 """
 
 import sys
@@ -18,10 +18,12 @@ import numpy as np
 import optax
 from scipy.ndimage import gaussian_filter
 
-from darter import Config, Controller
+from darter import Config, Controller, Tables
+from darter._core import encode_sense
 from darter.brains.mlp.importer import import_model
 from darter.brains.mlp.network import Layer, activate
 from darter.brains.mlp.onnx_writer import write_onnx
+from darter.controller import tables_for
 from darter.hunt import Score, run_trials
 from darter.profile.counts import count_steps
 from darter.sim import World
@@ -99,14 +101,18 @@ def as_layers(parameters, frame_shape: tuple[int, int]) -> list[Layer]:
     (first, first_bias), *rest = jax.tree.map(np.asarray, parameters)
     plain = contrast(first.T.reshape(-1, *frame_shape)).T
     activations = ["relu"] * len(HIDDEN) + ["linear"]
-    return [Layer(*pair, a) for pair, a in zip([(plain, first_bias), *rest], activations, strict=True)]
+    return [
+        Layer(*pair, a) for pair, a in zip([(plain, first_bias), *rest], activations, strict=True)
+    ]
 
 
 def teach(config: Config, world: World) -> tuple[list[Layer], np.ndarray]:
     rng = np.random.default_rng(0)
     frame_shape = config.camera.height, config.camera.width
     widths = [np.prod(frame_shape), *HIDDEN, 2]
-    parameters = [(jnp.array(rng.normal(0, n**-0.5, (n, m))), jnp.zeros(m)) for n, m in pairwise(widths)]
+    parameters = [
+        (jnp.array(rng.normal(0, n**-0.5, (n, m))), jnp.zeros(m)) for n, m in pairwise(widths)
+    ]
     lesson = Lesson(Controller(config))
     for round_ in range(ROUNDS):
         run_trials(world, lesson, TRAINING_SEED + round_, range(TRIALS_A_ROUND))
@@ -115,27 +121,43 @@ def teach(config: Config, world: World) -> tuple[list[Layer], np.ndarray]:
     return lesson.student.layers, np.array(lesson.frames[:: len(lesson.frames) // 2000])
 
 
-def report(name: str, world: World, pilot) -> None:
+def capture_rate(world: World, pilot) -> str:
     score = Score.of(run_trials(world, pilot, TEST_SEED, range(TEST_TRIALS)))
-    low, high = score.interval
-    line = f"{name:20} caught {score.capture_rate:6.1%} ({low:.0%} to {high:.0%})"
-    line += f", median miss {100 * score.median_closest_m:.1f} cm"
-    print(line)
+    return "caught {:6.1%} ({:.0%} to {:.0%})".format(score.capture_rate, *score.interval)
+
+
+def cost(world: World, tables: Tables) -> str:
+    """On an emulated STM32F405, over the frames of one of its own flights."""
+    pilot, trial, senses, frames = Controller(tables), world.trial(TEST_SEED, 0), [], []
+    while not trial.done and len(frames) < 100:
+        frame, gyro = trial.sense()
+        senses.append(np.frombuffer(encode_sense(gyro), np.uint8))
+        frames.append(frame.flatten())
+        command = pilot.step(frame, gyro)
+        trial.advance(command.yaw_rate, command.pitch_rate)
+    counts = count_steps("stm32f405", tables, np.array(senses), np.array(frames))
+    instructions = counts.instructions["total"].mean()
+    return f"{instructions:9,.0f} instructions a frame, {len(tables.block):7,} bytes of tables"
 
 
 def main(folder: Path) -> None:
+    folder.mkdir(parents=True)
     config = Config.preset("dragonfly")
     world = World(config)
     layers, frames = teach(config, world)
-    folder.mkdir(parents=True, exist_ok=True)
     write_onnx(layers, folder / "student.onnx")
     np.save(folder / "frames.npy", frames)
     imported = import_model(folder / "student.onnx", frames, steers=True, config=config)
     imported.tables.save(folder / "student.tables")
-    print(imported.errors)
-    report("dragonfly", world, Controller(config))
-    report("student, float", world, FloatPilot(layers))
-    report("student, imported", world, Controller(imported.tables))
+    print(f"Quantizing moves the rates by {imported.errors.rms_error:.3f} rad/s (RMS)")
+
+    print(f"{'student, float':18}", capture_rate(world, FloatPilot(layers)))
+    for name, tables in {
+        "student, imported": imported.tables,
+        "dragonfly": tables_for(config),
+        "pursuit": tables_for(config.updated({"brain": {"controller": "pursuit"}})),
+    }.items():
+        print(f"{name:18}", capture_rate(world, Controller(tables)), cost(world, tables))
 
 
 if __name__ == "__main__":

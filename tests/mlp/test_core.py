@@ -37,7 +37,7 @@ def test_the_worst_input_overflows_nothing(features, feature_bytes):
     reach = 0.5 if feature_bytes == 1 else 2  # 16-bit inputs saturate at four times their range
     samples = 0.5 + reach * np.vstack([signs.T, -signs.T])
     actual = mlp.Predictor(tables_of(layers, feature_bytes)).predict(samples)
-    assert actual == pytest.approx(forward(layers, samples), rel=0.03 if features < 2000 else 0.5)
+    assert actual == pytest.approx(forward(layers, samples), rel=0.01)
 
 
 def test_inputs_and_neurons_saturate():

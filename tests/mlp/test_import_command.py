@@ -75,6 +75,14 @@ def test_features_in_different_units_keep_their_precision(darter):
     assert darter(*arguments("--test", "test.npy"))["max_error"] < 0.03
 
 
+def test_grey_levels_are_scaled_as_the_option_says(darter):
+    darter(*arguments())
+    np.save("grey.npy", grey := np.rint(np.load("x.npy") * 255).astype(np.uint8))
+    darter(*arguments("--pixels", 0, 1, calibration="grey.npy"))  # other tables would be refused
+    predictor = mlp.Predictor(written())
+    assert (predictor.predict(grey) == predictor.predict(grey / 255)).all()
+
+
 @pytest.mark.parametrize("form", ["fortran", "big-endian", "csv"])
 def test_other_forms_of_the_calibration_give_the_same_tables(darter, form):
     np.save("x.npy", values := pixel_samples(60, 48))

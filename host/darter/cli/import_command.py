@@ -116,6 +116,8 @@ def _describe(result: dict[str, Any], source: str) -> str:
     if "target" in result:
         lines.append("Target   {target} gives the desktop's bits".format(**result))
     lines.append("Wrote    {out}, {table_bytes:,} bytes".format(**result))
+    if result["pixels"] == (0, 255):
+        lines.append("If it was trained on pixels / 255, add --pixels 0 1.")
     if result["frame"] and result["layers"][-1] in (2, 3) and not result["steers"]:
         lines.append("If its outputs are turn rates, add --steers to use it in `darter hunt`.")
     return "\n".join(lines)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from darter import brains
 from darter._core import Core, encode_sense
@@ -34,6 +34,7 @@ class Predictor:
         if tables.brain != "mlp":
             raise InputError(f"these tables hold the {tables.brain} brain, not an imported network")
         self._tables = tables
+        self._coding = packing.coding_of(tables)
         self._core = Core(tables.block)
         self._sense_bytes = len(encode_sense())
 
@@ -41,9 +42,9 @@ class Predictor:
         """Rows of output bytes from rows of input bytes."""
         return self._core.run_raw(np.zeros((len(inputs), self._sense_bytes), np.uint8), inputs)
 
-    def predict(self, samples: NDArray[Any]) -> NDArray[np.float64]:
+    def predict(self, samples: ArrayLike) -> NDArray[np.float64]:
         """A row of outputs a sample. Those of a steering network are its two rates."""
-        outputs = self.run(brains.encode(self._tables, samples))
+        outputs = self.run(self._coding.encode(np.asarray(samples)).view(np.uint8))
         if not self._tables.shape.steers:
             return packing.output_values(self._tables, outputs)
         commands = brains.decode(self._tables, outputs)

@@ -15,6 +15,7 @@ HEADROOM = 4
 """Values may reach this many times their range in the calibration before they saturate."""
 
 _FEW_LEVELS = 64  # fewer distinct values could lie on a grid of 256 by chance
+_FEW_PIXELS = 32  # fewer features are likely measurements, which may later leave the grid
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Coding:
         return (0, 255) if self.feature_bytes == 1 else (-LIMIT, LIMIT - 1)
 
     def encode(self, samples: NDArray[Any]) -> NDArray[Any]:
-        """A row of codes a sample. Features beyond the range saturate."""
+        """A row of codes a sample. Features beyond the range saturate; uint8 pixels are codes."""
         if samples.ndim == 0 or np.prod(samples.shape[1:]) != self.features:
             raise InputError(
                 f"the network takes a stack of samples of {self.features} values each, "
@@ -50,7 +51,10 @@ class Coding:
             )
         if samples.dtype.kind not in "biuf" or not np.isfinite(samples).all():
             raise InputError("samples must be finite numbers")
-        codes: Floats = samples.reshape(len(samples), self.features) - self.zero
+        rows = samples.reshape(len(samples), self.features)
+        if self.feature_bytes == 1 and rows.dtype == np.uint8:
+            return np.ascontiguousarray(rows)
+        codes: Floats = rows - self.zero
         codes /= self.step
         np.clip(np.rint(codes, out=codes), *self.limits, out=codes)
         return codes.astype("u1" if self.feature_bytes == 1 else "<i2", order="C")
@@ -59,7 +63,7 @@ class Coding:
 def find_pixel_levels(samples: Floats) -> tuple[float, float] | None:
     """The values of black and white, if the samples are plainly 8-bit pixels in some scaling."""
     levels = np.unique(samples[:: max(1, samples.size >> 18)])
-    if len(levels) < _FEW_LEVELS:
+    if len(levels) < _FEW_LEVELS or samples.shape[1] < _FEW_PIXELS:
         return None
     for black, white in (0, 255), (0, 1), (-1, 1), (samples.min(), samples.max()):
         if all(_on_grid(values, black, white) for values in (levels, samples)):

@@ -15,7 +15,7 @@ from darter.brains.mlp.network import Floats, Layer
 from darter.brains.mlp.onnx_model import OnnxModel
 from darter.brains.mlp.packing import Role, pack
 from darter.brains.mlp.quantize import quantize, widen
-from darter.brains.mlp.samples import thinned
+from darter.brains.mlp.samples import as_rows
 from darter.config import Config
 from darter.errors import InputError
 from darter.progress import Progress, silent
@@ -58,13 +58,18 @@ def import_model(
 ) -> Imported:
     """Quantizes a network on a stack of its inputs, and measures it on `test` or else on those.
 
-    `pixels` is what the network takes for black and for white, if its input is 8-bit pixels.
+    `pixels` is what the network takes for black and for white, if its input is 8-bit pixels;
+    uint8 samples are then grey levels, to be scaled to that range.
     With `steers` it maps a frame to yaw and pitch rates, within the configuration's turn limit.
     """
     config = config or Config.preset("dragonfly")
     calibration = np.asarray(calibration)
-    samples = thinned(calibration, "calibration")
-    trial = samples if test is None else thinned(np.asarray(test), "test")
+    if pixels and not (pixels[0] != pixels[1] and all(abs(v) < 1e30 for v in pixels)):
+        raise InputError("black and white must be two different finite values")
+    samples = as_rows(calibration, "calibration", pixels)
+    if pixels is None:
+        pixels = (0, 255) if calibration.dtype == np.uint8 else find_pixel_levels(samples)
+    trial = samples if test is None else as_rows(np.asarray(test), "test", pixels)
     features = samples.shape[1]
     if trial.shape[1] != features:
         raise InputError(f"a test sample has {trial.shape[1]} values, not {features}")
@@ -82,8 +87,6 @@ def import_model(
         raise InputError(f"{path}: {error}") from None
 
     progress("Quantizing", 0, None)
-    if pixels is None:
-        pixels = (0, 255) if calibration.dtype == np.uint8 else find_pixel_levels(samples)
     coding = _pixel_coding(samples, *pixels) if pixels else _word_coding(samples, layers[0])
     frame = _frame(features, [calibration.shape[1:], batch_shape], config) if pixels else (0, 0)
     role = Role(config.camera.fps, frame, config.body.turn_limit if steers else 0)
@@ -97,8 +100,6 @@ def import_model(
 
 
 def _pixel_coding(samples: Floats, black: float, white: float) -> Coding:
-    if black == white or not np.isfinite(np.array([black, white], np.float32)).all():
-        raise InputError("black and white must be two different finite values")
     low, high = sorted([black, white])
     slack = (high - low) / 255
     if samples.min() < low - slack or samples.max() > high + slack:

@@ -105,7 +105,7 @@ def widen(reach: Floats, weights: Floats) -> Floats:
 def _finest_units(weights: Floats, bias: Floats, limit: int) -> Floats:
     """The least that a count of each neuron's sum can stand for: weights and sum must both fit."""
     # Rounding can at most double a weight's magnitude, and it seldom adds much.
-    for_sum = (np.abs(weights).sum(axis=0) * limit + np.abs(bias)) / 2**30
+    for_sum = (np.abs(weights).sum(axis=0) * limit + np.abs(bias)) / (2**30 - _ONE)
     finest: Floats = np.maximum(np.abs(weights).max(axis=0) / LARGEST_WEIGHT, for_sum)
     return np.where(finest > 0, finest, finest.max() or 1 / LIMIT)
 

@@ -30,8 +30,10 @@ def load_samples(path: Path) -> NDArray[Any]:
     return samples
 
 
-def thinned(samples: NDArray[Any], purpose: str) -> NDArray[np.float64]:
-    """The samples as rows, or an evenly spaced choice of them if they are beyond the limits."""
+def as_rows(
+    samples: NDArray[Any], purpose: str, pixels: tuple[float, float] | None
+) -> NDArray[np.float64]:
+    """The samples as the network takes them, thinned evenly if they are beyond the limits."""
     if samples.dtype.kind not in "biuf":
         raise InputError(f"the {purpose} samples must be numbers, not {samples.dtype}")
     if samples.ndim == 0 or samples.size == 0:
@@ -39,6 +41,9 @@ def thinned(samples: NDArray[Any], purpose: str) -> NDArray[np.float64]:
     count = min(len(samples), MAX_SAMPLES, max(1, MAX_VALUES // samples[0].size))
     chosen = np.linspace(0, len(samples) - 1, count).round().astype(int)
     rows = np.array(samples[chosen], float).reshape(count, -1)
+    if pixels and samples.dtype == np.uint8:
+        black, white = pixels
+        rows = black + rows * (white - black) / 255
     usable = (np.abs(rows) <= np.finfo(np.float32).max).all(axis=1)
     if not usable.all():
         raise InputError(f"{purpose} sample {chosen[usable.argmin()]} holds NaN or infinity")
