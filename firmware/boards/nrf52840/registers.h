@@ -78,10 +78,4 @@
 #define P0_PIN_CNF8_PULL BITS(2, 2)
 #define P0_PIN_CNF8_PULL_PULLUP CHOICE(3)
 
-/* Read through a probe, before flashing. */
-#define FICR_BASE BASE(0x10000000)
-#define FICR_INFO_PART OFFSET(0x100)
-#define UICR_BASE BASE(0x10001000)
-#define UICR_NRFFW0 OFFSET(0x014) /* a bootloader's address */
-
 #endif

@@ -2,7 +2,7 @@
 
 import tomllib
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -25,6 +25,26 @@ class Region(_Part):
         return self.origin + self.bytes
 
 
+class ChipId(_Part):
+    """A word that a probe can read, and what it holds on the right chip."""
+
+    address: int
+    mask: int = 0xFFFF_FFFF
+    value: int
+
+
+class Flashing(_Part):
+    routes: tuple[Literal["probe", "serial", "dfu", "uf2"], ...]
+    """The first is the default."""
+    pyocd_target: str = ""
+    chip_id: ChipId | None = None
+    uf2_board_id: str = ""
+    applications_at: tuple[int, ...] = ()
+    """Where the chip's usual bootloaders keep their application."""
+    bootloader_word_at: int | None = None
+    """A word that is erased unless there is a bootloader."""
+
+
 class Board(_Part):
     """A board for which darter links the whole image."""
 
@@ -43,6 +63,7 @@ class Board(_Part):
     boot_stage_bytes: int = 0
     """The length of the RP2040's kind of boot stage, which comes first and ends in a CRC."""
     uf2_family: int | None = None
+    flashing: Flashing = Flashing(routes=())
 
     @property
     def max_baud(self) -> int:
