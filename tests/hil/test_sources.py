@@ -155,6 +155,7 @@ def test_an_unreadable_source_is_refused_before_a_log_is_made(
 def test_sources_that_are_not_there(refusal, tmp_path):
     assert "there is no file" in refusal("hil", "--source", tmp_path / "gone.mp4")
     assert "neither a log nor images" in refusal("hil", "--source", tmp_path)
+    assert "--fps" in refusal("hil", "--source", tmp_path, "--fps", "nan")
     assert "camera:0" in refusal("hil", "--source", "camera:front")
 
 

@@ -50,7 +50,7 @@ load_option = click.option(
     help=f"Stop after this many.  [default: all; {SIM_FRAMES} of sim]",
 )
 @click.option("--realtime", is_flag=True, help="Send each frame at its time, not in lock-step.")
-@click.option("--fps", type=click.FloatRange(0.01, 100_000), help="The rate a file was filmed at.")
+@click.option("--fps", type=float, help="The rate a file was filmed at.")
 @click.option("--bits", type=click.IntRange(1, 16), help="The bits in use in 16-bit images.")
 @baud_option
 @load_option

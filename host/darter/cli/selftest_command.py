@@ -18,7 +18,7 @@ _MARKS = {True: "ok", False: "FAILED", None: "skipped"}
 @click.option("--target", required=True, help="A serial port, a pyserial URL or emu:BOARD.")
 @click.option(
     "--seconds",
-    type=click.FloatRange(0.05, 600),
+    type=float,
     default=10,
     show_default=True,
     help="For each of the three longer checks.",

@@ -11,7 +11,7 @@ import numpy as np
 from darter._core import encode_sense
 from darter._node import pack
 from darter.config import Config
-from darter.errors import RunError
+from darter.errors import InputError, RunError
 from darter.hil.budget import highest_fps
 from darter.hil.messages import CHUNK_BYTES, ENVELOPE, KINDS, NO_SENSE, SPAN
 from darter.hil.recorder import record
@@ -41,6 +41,8 @@ def selftest(
     target: Target, config: Config, seconds: float, progress: Progress = silent
 ) -> list[Check]:
     """`seconds` is about how long each of the three longer checks may take."""
+    if not 0.05 <= seconds <= 600:
+        raise InputError(f"--seconds must be from 0.05 to 600, not {seconds:g}")
     tester = _Tester(target, config, seconds)
     steps: dict[str, Callable[[], Finding]] = {
         "start-up": tester.start_up,

@@ -14,6 +14,7 @@ from darter.hil.lockstep import run_lockstep
 from darter.hil.realtime import run_realtime
 from darter.hil.recorder import Recorder, record
 from darter.hil.sources.base import Item, Sample, Source
+from darter.hil.sources.read_ahead import read_ahead
 from darter.hil.targets import Target
 from darter.progress import Progress, silent
 
@@ -44,6 +45,7 @@ def run_session(
     run = run_realtime if realtime else run_lockstep
     about = {**(about or {}), "realtime": realtime, "source_fps": source.fps}
     with (
+        read_ahead(source) if realtime else nullcontext(source) as source,
         record(target, log, config, truth_columns=source.truth_columns, **about) as recorder,
         _stopping_at_a_signal(recorder),
     ):

@@ -30,6 +30,8 @@ def open_source(
 
     `fps` is the rate at which files were filmed, and `bits` the depth of their pixels."""
     usual_fps = 1e6 / tables.shape.interval_us if tables.shape.interval_us else config.camera.fps
+    if fps is not None and not 0.01 <= fps <= 100_000:
+        raise InputError(f"--fps must be from 0.01 to 100,000, not {fps:g}")
     if fps and (spec == "sim" or is_log(spec)):
         raise InputError("--fps is not for logs, which keep their times, or sim (set camera.fps)")
     if spec == "sim":
