@@ -63,6 +63,9 @@ class Board(_Part):
     boot_stage_bytes: int = 0
     """The length of the RP2040's kind of boot stage, which comes first and ends in a CRC."""
     uf2_family: int | None = None
+    px4_board_id: int | None = None
+    link: bool = True
+    """Whether it takes its inputs over darter's link, rather than from sensors of its own."""
     flashing: Flashing = Flashing(routes=())
 
     @property
@@ -92,8 +95,9 @@ def target_names() -> list[str]:
 
 
 def board_names() -> list[str]:
-    """The boards that have images of their own."""
-    return [name for name, fields in _descriptions().items() if "builder" not in fields]
+    """The boards that take their inputs over the link."""
+    targets = map(load_target, _descriptions())
+    return [target.name for target in targets if isinstance(target, Board) and target.link]
 
 
 def load_target(name: str) -> Board | Library:
@@ -110,3 +114,11 @@ def load_board(name: str) -> Board:
             f"{name} has no image of its own: darter builds a library for its firmware"
         )
     return board
+
+
+def check_takes_inputs(name: str) -> None:
+    if not load_board(name).link:
+        raise InputError(
+            f"{name} has a camera of its own, and takes no frames from a host: "
+            f"choose from {', '.join(board_names())}"
+        )

@@ -8,7 +8,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from darter.build.extras import needs_extra
+
+with needs_extra("firmware"):
+    from platformdirs import user_cache_path
+
 
 KEPT_FOR_S = 14 * 24 * 3600
 

@@ -5,7 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from elftools.elf.elffile import ELFFile
+from darter.build.extras import needs_extra
+
+with needs_extra("firmware"):
+    from elftools.elf.elffile import ELFFile
+
 
 ERASED = 0xFF
 

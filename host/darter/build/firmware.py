@@ -62,6 +62,8 @@ class Firmware:
         }
         if self.board.uf2_family:
             contents["uf2"] = formats.to_uf2(self.image, self.board.uf2_family)
+        if self.board.px4_board_id is not None:
+            contents["px4"] = formats.to_px4(self.image, self.board)
         folder.mkdir(parents=True, exist_ok=True)
         paths = {kind: folder / f"{self.board.name}.{kind}" for kind in contents}
         for kind, path in paths.items():
@@ -193,6 +195,8 @@ class _Recipe:
             + (boards.FOLDER / "common/image.ld").read_text("utf-8"),
             "utf-8",
         )
-        flags = ["-T", str(script), "-Wl,-e,cortex_m_start", *self.toolchain.bare_libraries]
+        # With larger pages, the file's own headers would be loaded below an image's origin.
+        flags = ["-T", str(script), "-Wl,-e,cortex_m_start", "-Wl,-z,max-page-size=256"]
+        flags += self.toolchain.bare_libraries
         self.toolchain.link(objects, self.board.cpu, flags, output)
         return Elf.load(output)

@@ -1,16 +1,21 @@
-"""Firmware files: ELF, BIN, Intel HEX and UF2."""
+"""Firmware files: ELF, BIN, Intel HEX, UF2 and PX4."""
 
+import base64
 import io
+import json
 import struct
+import zlib
 from pathlib import Path
-
-from elftools.common.exceptions import ELFError
-from intelhex import IntelHex, IntelHexError
 
 from darter.build.boards import Board
 from darter.build.elf import ERASED, Elf
+from darter.build.extras import needs_extra
 from darter.build.image import Image
 from darter.errors import InputError
+
+with needs_extra("firmware"):
+    from elftools.common.exceptions import ELFError
+    from intelhex import IntelHex, IntelHexError
 
 MAX_FILE_BYTES = 64 << 20
 
@@ -38,6 +43,19 @@ def to_uf2(image: Image, family: int) -> bytes:
         )
         for index, start in enumerate(starts)
     )
+
+
+def to_px4(image: Image, board: Board) -> bytes:
+    """What QGroundControl sends through a PX4 bootloader."""
+    fields = {
+        "magic": "PX4FWv1",
+        "board_id": board.px4_board_id,
+        "board_revision": 0,
+        "image_size": len(image.data),
+        "image_maxsize": board.flash.bytes,
+        "image": base64.b64encode(zlib.compress(image.data)).decode(),
+    }
+    return json.dumps(fields, indent=1).encode()
 
 
 def _from_uf2(content: bytes) -> list[tuple[int, bytes]]:

@@ -2,7 +2,10 @@
 
 from typing import NamedTuple
 
-import capstone
+from darter.build.extras import needs_extra
+
+with needs_extra("firmware"):
+    import capstone
 
 
 class Instruction(NamedTuple):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from darter.build.boards import check_takes_inputs
 from darter.build.firmware import Firmware, build_firmware
 from darter.errors import InputError
 from darter.hil.emulator import chip_of
@@ -107,6 +108,7 @@ def count_steps(
         raise InputError(f"each input must be {tables.shape.input_bytes} bytes")
     if senses.nbytes != len(inputs) * sense_bytes:
         raise InputError(f"each input needs a sense of {sense_bytes} bytes")
+    check_takes_inputs(board_name)
     firmware = build_firmware(board_name, tables, toolchain=toolchain, defines=defines)
     counter = StepCounter(firmware, tables)
     for sense, sample in zip(senses, inputs, strict=True):

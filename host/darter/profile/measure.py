@@ -9,7 +9,7 @@ import numpy as np
 
 from darter import brains
 from darter._core import Core
-from darter.build.boards import board_names
+from darter.build.boards import board_names, check_takes_inputs
 from darter.config import Config
 from darter.errors import InputError
 from darter.hil import ports
@@ -85,6 +85,7 @@ def _open_run(
         from darter.build.firmware import build_firmware
         from darter.profile.counts import StepCounter
 
+        check_takes_inputs(board)
         firmware = build_firmware(
             board, tables, config, toolchain=toolchain, baud=baud, progress=progress
         )

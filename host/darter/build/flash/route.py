@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Protocol
 
 from darter.build.boards import Board
+from darter.build.extras import needs_extra
 from darter.build.image import Image
 from darter.errors import InputError
 from darter.progress import Progress
@@ -44,7 +45,5 @@ def check_chip(board: Board, word: int) -> None:
 
 
 def tool(module: str) -> ModuleType:
-    try:
+    with needs_extra("flash"):
         return import_module(module)
-    except ModuleNotFoundError as error:
-        raise InputError(f"this route needs {error.name}: install darter's `flash` extra") from None

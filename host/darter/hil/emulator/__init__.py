@@ -5,14 +5,17 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from darter.build.boards import Board
+from darter.build.boards import Board, check_takes_inputs
+from darter.build.extras import needs_extra
 from darter.build.firmware import build_firmware
 from darter.build.image import Image
 from darter.errors import InputError
-from darter.hil.emulator.chip import Chip
-from darter.hil.emulator.port import EmulatedPort
 from darter.progress import Progress, silent
 from darter.tables import Tables
+
+with needs_extra("firmware"):
+    from darter.hil.emulator.chip import Chip
+    from darter.hil.emulator.port import EmulatedPort
 
 if TYPE_CHECKING:
     from darter.config import Config
@@ -41,6 +44,7 @@ def open_board(
     progress: Progress = silent,
 ) -> EmulatedPort:
     """Builds a board's firmware, unless the cache has it, and boots it."""
+    check_takes_inputs(board_name)
     firmware = build_firmware(
         board_name, tables, config, toolchain=toolchain, defines=defines, progress=progress
     )
