@@ -51,7 +51,7 @@ def board_on_pty(board, settings=SMALL, answers=None):
     tty.setraw(slave)
     context = multiprocessing.get_context("fork")
     ready = context.Event()
-    answers = answers or context.RawValue("i")
+    answers = context.RawValue("i") if answers is None else answers
     process = context.Process(target=serve, args=(master, board, settings, ready, answers))
     process.start()
     try:
