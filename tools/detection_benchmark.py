@@ -22,20 +22,20 @@ FRAMES, SETTLING = 120, 30
 TOLERANCE_PX = 3.0  # beyond the prey's own radius: the peers' peaks trail it
 SWING_RAD = 0.15
 BUDGETS = (0.01, 0.05)  # false alarms a frame
-SENSITIVITIES = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0, 1.2, 1.5, 2.0, 3.0)
+SENSITIVITIES = (0.1, 0.14, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0, 1.2, 1.5, 2.0, 3.0)
 
 # Each parameter's first value is xttmp's default. Two are ours, to help it: `border` hides pixels
 # where its zero padding responds, and `gain` scales its input.
 SEARCH = {
     ESTMD: {
-        ("tau3",): (25, 1, 2, 3, 5, 8, 14),
-        ("tau1", "tau2"): ((3, 9), (0.5, 1.5), (1, 3), (2, 6)),
+        ("tau3",): (25, 0.7, 1, 1.5, 2, 3, 6),
+        ("tau1", "tau2"): ((3, 9), (0.5, 1.5), (1, 3), (2, 6), (1, 9)),
         ("border",): (0, 1, 3),
         ("n3",): (12, 1, 2, 5),
-        ("sigma4", "sigma5"): ((1.5, 3), (0.6, 1.2), (1, 2), (2.2, 4.4)),
-        ("sigma2", "sigma3"): ((1.5, 3), (0.6, 1.2), (1, 2), (2.2, 4.4)),
+        ("sigma4", "sigma5"): ((1.5, 3), (0.4, 0.8), (0.6, 1.2), (1, 2)),
+        ("sigma2", "sigma3"): ((1.5, 3), (0.4, 0.8), (0.6, 1.2), (1, 2)),
         ("lambda1", "lambda2"): ((3, 9), (1, 3), (3, 3)),
-        ("B",): (3, 1, 2, 5),
+        ("B",): (3, 0.5, 1, 2),
         ("sigma1",): (1, 0.3, 0.6),
     },
     vSTMD: {
@@ -43,27 +43,34 @@ SEARCH = {
         ("border",): (0, 1, 3),
         ("gain",): (1, 0.3, 3),
         ("alpha",): (0.25, 0.05, 0.1, 0.5, 0.8),
-        ("sigma2", "sigma3", "e"): ((5, 10, 3), (0.7, 1.4, 1), (1, 2, 1), (1.5, 3, 1), (2.5, 5, 1)),
-        ("B",): (3, 0, 1, 2, 5),
-        ("sigma1",): (1, 0.3, 0.6, 2),
+        ("sigma2", "sigma3", "e"): (
+            (5, 10, 3),
+            (0.4, 0.8, 1),
+            (0.7, 1.4, 1),
+            (1, 2, 1),
+            (1.5, 3, 1),
+        ),
+        ("B",): (3, 0, 1, 2),
+        ("sigma1",): (1, 0.3, 0.6),
     },
 }
 
 
 @dataclass
 class Clips:
-    """Arrays by clip and frame. `prey` is NaN where none is in view."""
+    """Arrays by clip and frame. `prey` is NaN where there is none ahead."""
 
     frames: np.ndarray
     gyro: np.ndarray
     prey: np.ndarray
     radius: np.ndarray
+    in_view: np.ndarray
 
     def judge(self, places, reported):
         """Hits, false alarms and frames with prey, for each clip."""
         near = np.linalg.norm(places - self.prey, axis=-1) <= TOLERANCE_PX + self.radius
-        present = np.isfinite(self.prey[..., 0])
-        return np.array([reported & near, reported & ~near, present])[..., SETTLING:].sum(axis=2)
+        counts = [reported & near & self.in_view, reported & ~near, self.in_view]
+        return np.array(counts)[..., SETTLING:].sum(axis=2)
 
 
 def film(config, seed, count, swings):
@@ -80,7 +87,7 @@ def film(config, seed, count, swings):
             place, sphere = trial.images()[0], trial.spheres[trial.step, 0]
             inside = has_prey and np.all((place >= 0) & (place <= 2 * np.array(camera.centre_px)))
             radius = camera.focal_px * sphere[3] / np.linalg.norm(sphere[:3])
-            shots.append((frame.copy(), gyro, place if inside else [np.nan] * 2, radius))
+            shots.append((frame.copy(), gyro, place if has_prey else [np.nan] * 2, radius, inside))
             before, angles = angles, SWING_RAD * np.sin(speeds * step / camera.fps)
             (yaw_rate, pitch_rate), pitch = (angles - before) * camera.fps, angles[1]
             rates = (-yaw_rate * np.sin(pitch), pitch_rate, yaw_rate * np.cos(pitch))

@@ -13,17 +13,19 @@ from darter.flight import limits
 from darter.hil import log_format as form
 from darter.hil.log import Log
 from darter.hunt.campaign import hunt
+from darter.profile.measure import profile_target
 from darter.progress import Progress, silent
 from darter.report import figures
-from darter.report.log_page import add_record, log_page
 from darter.report.page import Fact
 from darter.report.summary_picture import summary_picture
+from darter.report.writing import REPORT, write_report
 
 FORMAT = 1
-RESULT, REPORT, PICTURE, FIRMWARE = "demo.json", "report.html", "hunt.png", "firmware"
+RESULT, PROFILE, PICTURE, FIRMWARE = "demo.json", "profile.json", "hunt.png", "firmware"
 
+_PROFILED = 400
 _LOG = (form.ABOUT, form.TABLES, form.RECORDS, form.COMMANDS, form.EVENTS)
-_FILES = (*_LOG, REPORT, PICTURE, FIRMWARE, RESULT)
+_FILES = (*_LOG, PROFILE, REPORT, PICTURE, FIRMWARE, RESULT)
 
 
 def run_demo(
@@ -46,13 +48,15 @@ def run_demo(
         **hunt(config, tables, trials, seed, target=f"emu:{board}", log=folder, progress=progress),
     }
 
+    profile_target(f"emu:{board}", tables, config, frames=_PROFILED, progress=progress).save(
+        folder / PROFILE
+    )
+
     progress("Drawing the report", 0, 1)
-    log = Log(folder)
     memory = f"of flash, and {firmware.ram_bytes / 1024:.1f} KB of RAM"
-    page = log_page(log, [Fact("Firmware", f"{firmware.flash_bytes / 1024:.1f} KB", memory)])
-    add_record(page, log)
-    page.save(folder / REPORT)
-    figures.save(summary_picture(log), folder / PICTURE, dpi=100)
+    size = Fact("Firmware", f"{firmware.flash_bytes / 1024:.1f} KB", memory)
+    write_report(folder, folder / REPORT, [folder / PROFILE], [size])
+    figures.save(summary_picture(Log(folder)), folder / PICTURE, dpi=100)
     progress("Drawing the report", 1, 1)
     result |= {"report": folder / REPORT, "picture": folder / PICTURE, "earlier": earlier}
     _write_result(folder, result)

@@ -39,6 +39,9 @@ class _Positive(click.FloatRange):
 @click.option("--capture", "port", metavar="PORT", help="First record FILE from a PPK2.")
 @click.option("--seconds", type=_Positive(MAX_SECONDS), default=10.0, show_default=True)
 @click.option("--supply", is_flag=True, help="Power the board from the PPK2, at --volts.")
+@click.option("--estimate", "profile", type=_PATH, help="Estimate from a saved profile instead.")
+@click.option("--active-ma", type=_Positive(1e3), help="For an estimate.  [default: the maker's]")
+@click.option("--idle-ma", type=_Positive(1e3), help="For an estimate.  [default: as if active]")
 @json_option
 def command(
     file: Path | None,
@@ -54,28 +57,38 @@ def command(
     port: str | None,
     seconds: float,
     supply: bool,
+    profile: Path | None,
+    active_ma: float | None,
+    idle_ma: float | None,
     as_json: bool,
 ) -> None:
     """Mean power and energy a frame, from a PPK2, Joulescope, Otii or plain CSV trace."""
-    if not file:
-        raise InputError("give a trace")
-    if plot:
-        from darter.report.figures import check_format
+    quality = {}
+    if profile and not (file or port or plot):
+        from darter.profile.power.estimate import estimate
+        from darter.profile.record import Profile
 
-        check_format(plot)
-    hints = Hints(time_unit, current_unit and current_unit.lower(), rate, marker)
-    with progress_display() as progress:
-        if port:
-            if not volts:
-                raise InputError("a capture needs --volts")
-            capture(port, file, volts, seconds, supply, progress)
-        reading = read_power(file, volts, fps, hints, max_amps, progress)
-    if plot:
-        from darter.profile.power.plot import draw
-        from darter.report.figures import save
+        power = estimate(Profile.load(profile), volts, fps, active_ma, idle_ma)
+    elif file and not (profile or active_ma or idle_ma):
+        if plot:
+            from darter.profile.power.plot import draw
+            from darter.report import figures
 
-        save(draw(reading), plot)
-    power, quality = reading.power, reading.quality()
+            figures.check_format(plot)
+        hints = Hints(time_unit, current_unit and current_unit.lower(), rate, marker)
+        with progress_display() as progress:
+            if port:
+                if not volts:
+                    raise InputError("a capture needs --volts")
+                capture(port, file, volts, seconds, supply, progress)
+            reading = read_power(file, volts, fps, hints, max_amps, progress)
+        if plot:
+            figures.save(draw(reading), plot)
+        power, quality = reading.power, reading.quality()
+    else:
+        raise InputError(
+            "give a trace's FILE or --estimate PROFILE, each with only its own options"
+        )
     hours = power.battery_hours(battery_mah) if battery_mah else None
     emit(as_json, asdict(power) | quality | {"battery_hours": hours}, _describe(power, hours))
 
