@@ -135,6 +135,7 @@ def test_a_video_that_ends_early_is_noticed(tmp_path):
         ("frame.png", b"\x89PNG broken", "as an image"),
         ("huge.pgm", b"P5 9000 9000 255 ", "64 megapixels"),
         ("stack.npy", b"", "as a .npy"),
+        ("stack.npy", b"\x93NUMPY\x01\x00\x06\x00{'a':(", "as a .npy"),
         ("stack.npy", np.array([{"a": 1}]), "as a .npy"),
         ("stack.npy", np.zeros((0, 21, 21)), "no samples"),
         ("stack.npy", np.zeros((21, 21)), "(n, height, width)"),

@@ -8,7 +8,7 @@ from typing import Any
 from serial.tools import list_ports
 
 from darter.build.boards import board_names
-from darter.build.toolchain import TOOLCHAINS
+from darter.build.toolchain import available
 
 SYSFS = Path("/sys")
 
@@ -20,7 +20,7 @@ def examine() -> dict[str, Any]:
     packages = {name: _version(name) for name in _PACKAGES}
     return {
         "packages": packages,
-        "toolchains": {name: toolchain.version() for name, toolchain in TOOLCHAINS.items()},
+        "toolchains": available(),
         "boards": list(board_names()),
         "ports": _ports(),
         "probes": _probes() if packages["pyocd"] else None,

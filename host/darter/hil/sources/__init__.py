@@ -35,9 +35,7 @@ def open_source(
     if fps and (spec == "sim" or is_log(spec)):
         raise InputError("--fps is not for logs, which keep their times, or sim (set camera.fps)")
     if spec == "sim":
-        from darter.hil.sources.simulator import open_simulator
-
-        return nullcontext(open_simulator(config, tables, seed))
+        return nullcontext(_open_world(config, tables, seed))
     if spec.startswith("camera:"):
         from darter.hil.sources.camera import open_camera
 
@@ -61,3 +59,14 @@ def open_source(
     if path.suffix.lower() == ".npy":
         return nullcontext(stills.open_stack(path, tables, fps or usual_fps, bits))
     return video.open_video(path, tables, fps, usual_fps)
+
+
+def _open_world(config: "Config", tables: Tables, seed: int) -> Source:
+    if tables.brain == "connectome":
+        from darter.hil.sources.street import open_streets
+
+        return open_streets(tables, seed)
+
+    from darter.hil.sources.simulator import open_simulator
+
+    return open_simulator(config, tables, seed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -75,7 +76,7 @@ def open_stack(path: Path, tables: Tables, fps: float, bits: int | None) -> Sour
     """Pictures for a brain that sees, or any other brain's samples in the user's units."""
     try:
         stack = np.lib.format.open_memmap(path, "r")
-    except (ValueError, EOFError, OverflowError) as error:
+    except (ValueError, EOFError, OverflowError, SyntaxError, TypeError, TokenError) as error:
         raise InputError(f"cannot read {path} as a .npy array of numbers: {error}") from None
     if not stack.size or not stack.ndim:
         raise InputError(f"{path} holds no samples: its shape is {stack.shape}")
