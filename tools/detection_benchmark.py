@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import click
 import numpy as np
 import torch
+from joblib import Memory
 from xttmp.model import ESTMD, vSTMD
 
 from darter import Config, Controller
@@ -156,7 +157,7 @@ def peer_points(peaks, clips):
     return [clips.judge(places, strength > threshold) for threshold in thresholds]
 
 
-def tune(kind, clips, passes=2):
+def tune(kind, search, clips, passes=2):
     """Coordinate ascent on the mean hit rate over the budgets."""
     scores = {}
 
@@ -168,8 +169,8 @@ def tune(kind, clips, passes=2):
             scores[key] = np.mean(rates) + unlimited / 5  # which guides it while rates are zero
         return scores[key]
 
-    best = {names: values[0] for names, values in SEARCH[kind].items()}
-    for names, values in list(SEARCH[kind].items()) * passes:
+    best = {names: values[0] for names, values in search.items()}
+    for names, values in list(search.items()) * passes:
         best = max((best | {names: value} for value in values), key=score)
     return best
 
@@ -210,19 +211,22 @@ def measure_peer(kind, choices, clips):
 @click.option("--clips", "count", default=120, show_default=True, help="For each camera motion.")
 @click.option("--tuning-clips", default=24, show_default=True)
 @click.option("--seed", default=9002, show_default=True, help="The peers are tuned on the next.")
-def main(background, side, count, tuning_clips, seed):
+@click.option("--peers/--no-peers", default=True, help="Without them it takes seconds.")
+@click.option("--cache", type=click.Path(file_okay=False), help="A folder to keep their tuning in.")
+def main(background, side, count, tuning_clips, seed, peers, cache):
     torch.set_num_threads(1)
     torch.set_grad_enabled(False)
     changes = {"camera": {"width": side, "height": side}, "scene": {"background": background}}
     config = Config.preset("dragonfly").updated(changes)
+    tuned = Memory(cache, verbose=0).cache(tune)
     for motion, swings in (("Still", False), ("Swinging", True)):
         clips = film(config, seed, count, swings)
         rows = {
             "darter, no gyro": measure_ours(config, clips, False),
             "darter, gyro": measure_ours(config, clips, True),
         }
-        for kind in SEARCH:
-            choices = tune(kind, film(config, seed + 1, tuning_clips, swings))
+        for kind in SEARCH if peers else ():
+            choices = tuned(kind, SEARCH[kind], film(config, seed + 1, tuning_clips, swings))
             click.echo(f"{kind.__name__} tuned to {choices}", err=True)
             rows[kind.__name__] = measure_peer(kind, choices, clips)
         budgets = " and ".join(f"{budget:.0%}" for budget in BUDGETS)
