@@ -56,6 +56,12 @@ def test_inputs_and_neurons_saturate():
     )
 
 
+def test_a_confident_softmax():
+    layers = [Layer(np.array([[100.0, -100, 99.2]]), np.zeros(3), "softmax")]
+    actual = mlp.Predictor(tables_of(layers)).predict([[1.0]])
+    assert actual == pytest.approx(forward(layers, np.ones((1, 1))), abs=1e-3)
+
+
 def test_each_neuron_has_its_own_scale():
     first, second = random_layers([20, 12, 3], ["relu", "linear"])
     sizes = np.logspace(-4, 4, 12)

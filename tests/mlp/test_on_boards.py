@@ -1,7 +1,9 @@
 """Every kernel gives the desktop's bits, and imported tables work in the other commands."""
 
+import re
 import shutil
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -94,10 +96,26 @@ def test_import_runs_on_each_board(darter, headline, board):
     )
 
 
+def test_the_other_commands_take_imported_tables(darter, headline, tmp_path):
+    tables, arguments = headline
+    darter(*arguments, "--steers")
+    model = "--model", tables, "--set", "camera.width=21", "--set", "camera.height=21"
+    built = darter("build", *model, "--board", "stm32f405", "--out", tmp_path / "firmware")
+    symbols = Path(built["elf"]).read_bytes()
+    assert b"darter_brain_mlp" in symbols
+    assert b"darter_brain_dragonfly" not in symbols
+    on_board = *model, "--target", "emu:stm32f405"
+    fed = darter("hil", *on_board, "--source", "sim", "--frames", 5, "--log", tmp_path / "log")
+    assert (fed["frames"], fed["mismatches"]) == (5, 0)
+    hunted = darter("hunt", *on_board, "--trials", 1)
+    assert (hunted["turn_rate"], hunted["mismatches"]) == (1, 0)
+
+
 def test_a_network_too_big_for_the_board_is_refused(refusal, tmp_path):
     write_onnx(random_layers([1100, 1000], ["linear"]), tmp_path / "big.onnx")
     np.save(tmp_path / "x.npy", pixel_samples(2, 1100))
     out = tmp_path / "big.tables"
     files = tmp_path / "big.onnx", "--calibration", tmp_path / "x.npy", "--out", out
-    assert "1,1" in refusal("import", *files, "--target", "emu:stm32f405")
+    message = refusal("import", *files, "--target", "emu:stm32f405")
+    assert re.search(r"needs 1,1\d\d,\d{3} bytes", message)
     assert not out.exists()

@@ -74,7 +74,7 @@ static inline int32_t scale(uint32_t sum, const darter_mlp_neuron *neuron, int32
 /* The value fits an int16_t. */
 static int32_t look_up(const darter_mlp_curve *curve, int32_t value)
 {
-    const int16_t *point = curve->points + (value >> 8) + DARTER_MLP_CURVE_POINTS / 2;
+    const int16_t *point = curve->points + ((uint32_t)(value - INT16_MIN) >> 8);
     return point[0] + (((point[1] - point[0]) * (value & 0xFF) + 0x80) >> 8);
 }
 
@@ -112,8 +112,9 @@ static void softmax(const darter_mlp_curve *curve, int32_t *values, uint32_t cou
         values[i] = below > UINT16_MAX ? 0 : look_up(curve, INT16_MAX - (int32_t)below);
         total += (uint32_t)values[i];
     }
+    total += !total; /* only damaged tables give nothing but zeros */
     ONCE_A_PASS
-    for (uint32_t i = 0; total && i < count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         uint32_t share = (uint32_t)values[i] << DARTER_MLP_PROBABILITY_BITS;
         values[i] = (int32_t)((share + total / 2) / total);
     }

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
+from onnx import helper
 from onnx.reference import ReferenceEvaluator
 
 from darter.brains.mlp.onnx_model import OnnxModel
 from darter.brains.mlp.operators import COMPUTING, FOLDED, MEASURING, MOVING, TIES, Call, Tie
-from darter.brains.mlp.trace import Trace
+from darter.brains.mlp.trace import Trace, check_weights
 from darter.errors import InputError
 
 _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
@@ -21,7 +21,7 @@ def check_operators(model: OnnxModel) -> None:
     """Refuses, all at once and by name, the operators that cannot be imported."""
     known = {*COMPUTING, *MOVING, *MEASURING, *FOLDED}
     names = [
-        node.op_type if node.domain in _DOMAINS else f"{node.domain}.{node.op_type}"
+        str(node.op_type) if node.domain in _DOMAINS else f"{node.domain}.{node.op_type}"
         for node in model.proto.graph.node
     ]
     if refused := [name for name in dict.fromkeys(names) if name not in known]:
@@ -34,14 +34,14 @@ def trace_output(model: OnnxModel, batch_shape: tuple[int, ...], features: int) 
     """Follows an input of that shape, made of samples of so many features, through the graph."""
     graph = model.proto.graph
     opset = max(o.version for o in model.proto.opset_import if o.domain in _DOMAINS[:2])
-    values: dict[str, Any] = {t.name: numpy_helper.to_array(t) for t in graph.initializer}
+    values: dict[str, Any] = dict(model.constants)
     values[model.input.name] = Trace.start(batch_shape, features)
     for node in graph.node:
         try:
             inputs = [values[name] if name else None for name in node.input]
             with np.errstate(all="ignore"):
                 values[node.output[0]] = _apply(node, inputs, opset)
-        except (ValueError, LookupError, TypeError, RuntimeError) as error:
+        except Exception as error:  # onnx's evaluator raises every kind on a malformed node
             name = node.name or node.output[0]
             cause = str(error).partition("\n")[0]
             raise InputError(f"cannot import {node.op_type} {name!r}: {cause}") from None
@@ -72,4 +72,6 @@ def _apply(node: onnx.NodeProto, inputs: list[Any], opset: int) -> Any:
 def _evaluate(node: onnx.NodeProto, inputs: list[Any], opset: int) -> Any:
     feeds = {name: value for name, value in zip(node.input, inputs, strict=True) if name}
     evaluator: Any = ReferenceEvaluator(node, opsets={node.domain: opset})
-    return np.asarray(evaluator.run(None, feeds)[0])
+    result = np.asarray(evaluator.run(None, feeds)[0])
+    check_weights(result.size)
+    return result

@@ -21,7 +21,8 @@ def activate(activation: Activation, values: Floats) -> Floats:
         case "sign":
             return np.sign(values).astype(float)
         case "sigmoid":
-            return (1 + np.tanh(values / 2)) / 2
+            halves: Floats = np.tanh(values / 2) / 2
+            return halves + 0.5
         case "tanh":
             return np.tanh(values)
         case "softmax":

@@ -9,7 +9,7 @@ import onnx
 import onnxruntime
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, inliner
+from onnx import TensorProto, helper, inliner, numpy_helper
 
 from darter.brains.mlp.network import Floats
 from darter.errors import InputError, unknown
@@ -24,18 +24,18 @@ _NEWEST_OPSET = 21
 
 class OnnxModel:
     def __init__(self, path: Path, output: str | None = None) -> None:
-        self.proto = _load(path)
+        self.proto, self.constants = _load(path)
         graph = self.proto.graph
         self.output = _choose_output(graph, output)
-        needed = _keep_only(graph, self.output) - {tensor.name for tensor in graph.initializer}
+        needed = _keep_only(graph, self.output) - self.constants.keys()
         inputs = [value for value in graph.input if value.name in needed]
         if len(inputs) != 1:
-            names = ", ".join(value.name for value in inputs) or "none"
+            names = ", ".join(str(value.name) for value in inputs) or "none"
             raise InputError(
                 f"the network must have one input, with its weights stored in it; it has {names}"
             )
         self.input = inputs[0]
-        if not self.input.type.tensor_type.elem_type:
+        if self.input.type.tensor_type.elem_type not in helper.get_all_tensor_dtypes():
             raise InputError(f"input {self.input.name!r} is not a tensor")
         del graph.input[:]
         graph.input.append(self.input)
@@ -74,7 +74,10 @@ class OnnxModel:
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         try:
             session = onnxruntime.InferenceSession(
-                self.proto.SerializeToString(), options, ["CPUExecutionProvider"]
+                self.proto.SerializeToString(),
+                options,
+                ["CPUExecutionProvider"],
+                enable_fallback=False,
             )
             outputs = [session.run(None, {self.input.name: np.asarray(feed)})[0] for feed in feeds]
         except Exception as error:  # onnxruntime's own have no common base
@@ -86,7 +89,7 @@ class OnnxModel:
         )[:count]
 
 
-def _load(path: Path) -> onnx.ModelProto:
+def _load(path: Path) -> tuple[onnx.ModelProto, dict[str, NDArray[Any]]]:
     _check_size(path.stat().st_size)
     try:
         proto = onnx.load_model(path, "protobuf", load_external_data=False)
@@ -100,14 +103,13 @@ def _load(path: Path) -> onnx.ModelProto:
     _check_size(sum(4 * prod(tensor.dims) for tensor in proto.graph.initializer))
     try:
         onnx.load_external_data_for_model(proto, str(path.parent))
-        for tensor in proto.graph.initializer:
-            onnx.checker.check_tensor(tensor)
-    except (onnx.checker.ValidationError, ValueError) as error:
+        constants = {t.name: numpy_helper.to_array(t) for t in proto.graph.initializer}
+    except (onnx.checker.ValidationError, ValueError, TypeError, KeyError) as error:
         raise InputError(f"its weights cannot be read: {error}") from None
     if proto.functions:
         proto = inliner.inline_local_functions(proto)
     _backdate(proto)
-    return proto
+    return proto, constants
 
 
 def _backdate(proto: onnx.ModelProto) -> None:
@@ -133,7 +135,9 @@ def _choose_output(graph: onnx.GraphProto, name: str | None) -> str:
     if name is None:
         names = [n for n, v in outputs.items() if v.type.tensor_type.elem_type not in _LABEL_TYPES]
         if len(names) > 1:
-            raise InputError(f"it has outputs {', '.join(names)}: choose one with --output")
+            raise InputError(
+                f"it has outputs {', '.join(map(str, names))}: choose one with --output"
+            )
         name = (names or list(outputs))[0]
     elif name not in (tensors := {n for node in graph.node for n in node.output}):
         raise unknown("output", name, tensors)

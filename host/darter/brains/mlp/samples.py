@@ -1,6 +1,7 @@
 """Files of samples to calibrate or test a network with."""
 
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,10 @@ def load_samples(path: Path) -> NDArray[Any]:
         return table.read().matrix(table.columns)
     try:
         samples: NDArray[Any] = np.load(path, mmap_mode="r")
-    except (ValueError, SyntaxError, EOFError):
-        raise InputError(f"{path}: this is cut short, or holds objects and not numbers") from None
+    except (ValueError, TypeError, SyntaxError, TokenError, EOFError, OverflowError):
+        raise InputError(
+            f"{path}: this is damaged, cut short, or holds objects and not numbers"
+        ) from None
     return samples
 
 

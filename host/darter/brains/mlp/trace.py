@@ -114,7 +114,7 @@ class Trace:
         widest = max(max(layer.weights.shape) for layer in layers)
         if widest > MAX_WIDTH:
             raise InputError(f"a layer is {widest:,} wide, and the limit is {MAX_WIDTH:,}")
-        _check_weights(sum(layer.weights.size for layer in layers))
+        check_weights(sum(layer.weights.size for layer in layers))
         return layers
 
     def _is_layer_output(self) -> bool:
@@ -122,7 +122,7 @@ class Trace:
         return bool(self.layers and unchanged)
 
     def _matrix(self) -> Floats:
-        _check_weights(len(self.gain) * self.features)
+        check_weights(len(self.gain) * self.features)
         return self.gain if self.gain.ndim == 2 else np.diag(self.gain)
 
     def _by_feature(self, constant: Any) -> Floats:
@@ -151,6 +151,6 @@ class Trace:
         return first
 
 
-def _check_weights(count: int) -> None:
+def check_weights(count: int) -> None:
     if count > MAX_WEIGHTS:
         raise InputError(f"it needs {count:,} bytes of weights, and the limit is {MAX_WEIGHTS:,}")
