@@ -107,6 +107,7 @@ def test_the_other_commands_take_imported_tables(darter, headline, tmp_path):
     on_board = *model, "--target", "emu:stm32f405"
     fed = darter("hil", *on_board, "--source", "sim", "--frames", 5, "--log", tmp_path / "log")
     assert (fed["frames"], fed["mismatches"]) == (5, 0)
+    assert 20_000 < darter("profile", *on_board)["instructions"]["network"] < 32_000
     hunted = darter("hunt", *on_board, "--trials", 1)
     assert (hunted["turn_rate"], hunted["mismatches"]) == (1, 0)
 
