@@ -10,9 +10,11 @@ from darter.hil.budget import check_budget
 from darter.hil.log import Log
 from darter.hil.log_format import Flag
 from darter.hil.messages import SENSE
+from darter.hil.recorder import record
 from darter.hil.session import run_session
 from darter.hil.sources.base import Sample, Source
-from hil.rigs import SMALL, Line, on_pty, responder, speck_frames, tables_of
+from darter.hil.targets import open_target
+from hil.rigs import SMALL, Line, config_of, on_pty, responder, speck_frames, tables_of
 
 both_loops = pytest.mark.parametrize("realtime", [False, True])
 
@@ -157,3 +159,25 @@ def test_the_closed_loop_flies_the_same_trials_as_hunt(darter, tmp_path):
     hunted = Log(tmp_path / "hunt")
     darter("hil", "--frames", len(hunted), "--seed", 5, "--log", tmp_path / "hil")
     assert len({(log / "commands.csv").read_bytes() for log in tmp_path.iterdir()}) == 1
+
+
+def test_an_emulated_boards_reset_is_survived_and_its_cause_is_logged(tmp_path):
+    with (
+        open_target("emu:stm32f405", tables_of(), config_of()) as target,
+        record(target, tmp_path) as pilot,
+    ):
+        for index, frame in enumerate(speck_frames(20)):
+            if index == 10:
+                target.client.stream.chip.reset()
+            pilot.step(frame)
+    assert (pilot.tally.frames, pilot.tally.mismatches) == (20, 0)
+    assert Log(tmp_path).events[0] == {"event": "reboot", "frame": 10, "cause": "reset pin"}
+
+
+def test_the_real_video_gives_the_same_commands_on_an_emulated_board(shared_data, darter, tmp_path):
+    video = shared_data / "video" / "swinging_object.mp4"
+    for name, target in (("desktop", "desktop"), ("board", "emu:stm32f405")):
+        result = darter("hil", "--target", target, "--source", video, "--log", tmp_path / name)
+        assert result["frames"] == 326
+    assert len({(log / "commands.csv").read_bytes() for log in tmp_path.iterdir()}) == 1
+    assert Log(tmp_path / "board").commands["tracking"].any()

@@ -2,9 +2,9 @@ import csv
 
 import numpy as np
 import pytest
-from darter.brains.moth import Moth
 
 from darter.brains.mlp import Predictor
+from darter.brains.moth import Moth
 from darter.hil.messages import NO_SENSE, changed_sense
 from darter.hil.targets import Rebooted
 from hil.rigs import Line

@@ -68,7 +68,8 @@ class _Pacer:
     def offer(self, sample: Sample) -> None:
         if self.epoch_s is None:
             self.epoch_s = perf_counter() - sample.time_s
-        due_s = sample.captured_s or self.epoch_s + sample.time_s
+        # A camera's own delay, which may be more than a frame, is no fault of the link.
+        due_s = perf_counter() if sample.captured_s else self.epoch_s + sample.time_s
         self.listen_until(due_s)
         time.sleep(max(0, due_s - perf_counter()))
         if self.in_flight and (
@@ -79,7 +80,7 @@ class _Pacer:
         self.recorder.tally.dropped += sample.skipped
         now = perf_counter()
         # On a wire that is nearly full, a queue would make every later frame late too.
-        queued = self.on_a_wire and self.wire_free_s > now + self.interval_s
+        queued = self.on_a_wire and max(now, self.wire_free_s) > due_s + self.interval_s
         if queued or now > due_s + STALE_S:
             self.recorder.tally.dropped += 1
             self.gap = True
