@@ -67,7 +67,8 @@ uint32_t stm32f4_uart_ring_head(stm32f4_uart *uart)
     } else if (status & USART_SR_RXNE) {
         uart->ring[uart->head] = (uint8_t)REG(usart->base, USART_DR);
         uart->head = (uart->head + 1) % uart->ring_bytes;
-        cortex_m_dismiss(usart->irq);
+    } else {
+        cortex_m_dismiss(usart->irq); /* only now, so that no sleep begins while a byte waits */
     }
     return uart->head;
 }

@@ -14,6 +14,7 @@ from darter.progress import Progress
 
 DESCRIPTION = "the STM32's ROM bootloader, on the serial port"
 TIMEOUT_S = 1.0
+PARITY = "E"
 
 _BAUD = 115_200
 _PIECE_BYTES = 256
@@ -52,7 +53,7 @@ def connect(board: Board, place: Place) -> Iterator[Connection]:
         raise InputError(f"name the board's serial port with --port, or use --via {others}")
     library = tool("stm32loader.bootloader")
     with closing(open_port(place.port, _BAUD)) as port:
-        port.apply_settings({"parity": "E", "timeout": TIMEOUT_S})
+        port.apply_settings({"parity": PARITY, "timeout": TIMEOUT_S})
         port.reset_input_buffer()
         loader = library.Stm32Bootloader(port, device_family="F4", verbosity=0)
         try:

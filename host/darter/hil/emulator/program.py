@@ -84,7 +84,7 @@ class Program:
         compiler = TOOLCHAINS[toolchain]
         with tempfile.TemporaryDirectory() as work:
             script, output = Path(work, "program.ld"), Path(work, "program.elf")
-            script.write_text(f"EXTERN({' '.join(entries)})\n{_SCRIPT}")
+            script.write_text("".join(f'EXTERN("{entry}")\n' for entry in entries) + _SCRIPT)
             objects = compiler.compile([Path(s) for s in sources], cpu, flags, Path(work))
             link_flags = ["-T", str(script), f"-Wl,-e,{entries[0]}", *compiler.hosted_libraries]
             compiler.link(objects, cpu, link_flags, output)
