@@ -77,6 +77,13 @@ def test_numbered_header_is_not_data(table):
     assert len(found.read()) == 1
 
 
+@pytest.mark.parametrize("header", ["t,1,2,3", "t,alga,16,rotifer"])
+def test_columns_may_be_named_by_numbers(table, header):
+    found = table(header + "\n0,5,5,5\n1,6,6,6\n2,7,7,7\n")
+    assert [column.title for column in found.columns] == header.split(",")
+    assert len(found.read()) == 3
+
+
 def test_missing_values_only_on_request(table):
     found = table("a,b\n1,\n2,NA\n3,4\n")
     rows, column = found.read(), found.require("b")

@@ -82,6 +82,7 @@ def _titles(log: Log) -> tuple[str, str]:
     shape, about = log.tables.shape, log.about
     target, source = str(about.get("target")), about.get("source", "its source")
     where = f"an emulated {target.removeprefix('emu:').upper()}" if _emulated(log) else target
+    where = "the desktop" if target == "desktop" else where
     parts = [
         "Simulated world" if source == "sim" else f"Input from {source}",
         f"{shape.width}×{shape.height} pixels" if shape.width else f"{shape.input_bytes} bytes",

@@ -135,21 +135,23 @@ def _find_header(rows: list[_Row], width: int) -> tuple[int | None, int]:
         words, numbers = tally(row.cells)
         if len(row.cells) == width and numbers and not words:
             break
-        if 2 * words > len(numeric) and not numbers and len(row.cells) >= max(width - 1, 1):
+        # A column may be named by a number, but under a header such a row is faulty data.
+        named = 2 * words > len(numeric) or (words and _counts_up(row.cells, least=2))
+        if named and not (numbers and worded) and len(row.cells) >= max(width - 1, 1):
             worded.append(i)
     if not worded:
         first = next(i for i in full if tally(rows[i].cells)[1])
-        return (first, first + 1) if _counts_up(rows[first].cells) else (None, first)
+        return (first, first + 1) if _counts_up(rows[first].cells, least=8) else (None, first)
     last = worded[-1]
     under_names = last - 1 in worded and all(map(_UNIT.fullmatch, rows[last].cells))
     return last - under_names, last + 1
 
 
-def _counts_up(cells: list[str]) -> bool:
+def _counts_up(cells: list[str], least: int) -> bool:
     """Whether this is a header of column numbers, as pandas writes for an array."""
     numbers = [int(cell) for cell in cells if cell.isdecimal()]
     stepwise = all(b == a + 1 for a, b in pairwise(numbers))
-    return stepwise and len(numbers) >= max(len(cells) - 2, 8)
+    return stepwise and len(numbers) >= max(len(cells) - 2, least)
 
 
 def _titles(cells: list[str], body: list[list[str]], width: int) -> list[str]:
