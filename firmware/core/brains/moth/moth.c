@@ -138,9 +138,12 @@ static bool perceive(const darter_moth_tables *tables, const uint8_t *input, uin
             b->responses[i] = corner[0] + corner[1] + corner[width] + corner[width + 1];
         }
     } else {
-        for (uint32_t i = 0; i < tables->glomeruli; i++) {
-            b->responses[i] =
-                i < width ? (int8_t)input[2 * i + 1] * 256 + input[2 * i] : tables->tonic_level;
+        for (uint32_t i = 0; i < width; i++) {
+            b->responses[i] = (int8_t)input[2 * i + 1] * 256 + input[2 * i];
+        }
+        /* A Kenyon cell's inputs balance, so it could not see a level that all of these shared. */
+        for (uint32_t i = width; i < tables->glomeruli; i++) {
+            b->responses[i] = i % 2 ? tables->tonic_level : -tables->tonic_level;
         }
     }
     return darter_moth_lobe(tables, b->responses, b->rates);

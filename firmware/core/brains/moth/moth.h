@@ -48,7 +48,7 @@ typedef struct {
  *   `notes_bytes` for the host: class names and the sensors' scales. */
 typedef struct {
     uint16_t front, width, height, glomeruli;
-    uint16_t tonic_level; /* the input to each glomerulus beyond the sensors */
+    uint16_t tonic_level; /* the input, + and - by turns, to each glomerulus beyond the sensors */
     uint16_t inhibition;  /* the share of the lobe's mean taken from each glomerulus, Q8 */
     uint16_t lowest_rate; /* DARTER_MOTH_REST rectifies the lobe; 0 does not */
     uint16_t cells, fan_in;

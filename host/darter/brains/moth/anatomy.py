@@ -109,7 +109,8 @@ class Anatomy:
     def encode(self, samples: NDArray[Any]) -> NDArray[np.uint8]:
         """Rows of input bytes. Values beyond the input's range are clipped to it."""
         size = int(np.prod(self.sample_shape))
-        if samples.shape[1:] not in (self.sample_shape, (size,)):
+        flat = samples.ndim == 2 or self.front == "sensors"
+        if samples.shape[1:] != self.sample_shape and not (flat and samples[0].size == size):
             raise InputError(
                 f"this moth takes a stack of samples of shape {self.sample_shape}, "
                 f"not an array of shape {samples.shape}"
@@ -142,9 +143,14 @@ def _front_fields(design: Design, shape: tuple[int, ...]) -> dict[str, Any]:
     if design.front == "sensors":
         if not 1 <= shape[0] <= MAX_SENSORS:
             raise InputError(f"a sample has from 1 to {MAX_SENSORS} sensors, not {shape[0]}")
-        tonic = (shape[0] + 1) // 2 if design.keeps_level else 0
+        tonic = (shape[0] + 3) // 4 * 2 if design.keeps_level else 0
         glomeruli = shape[0] + tonic
-        return front | {"width": shape[0], "glomeruli": glomeruli, "tonic_level": _RANGE // 2}
+        return front | {
+            "width": shape[0],
+            "height": 1,
+            "glomeruli": glomeruli,
+            "tonic_level": _RANGE // 2,
+        }
     if len(shape) != 2:
         raise InputError("this preset takes images: give their size, as in --image 28x28")
     height, width = shape
@@ -183,7 +189,8 @@ def _scales(design: Design, samples: NDArray[Any]) -> Notes:
     else:
         # A true zero is kept, so that concentration only scales the pattern. A sensor that sits on
         # a baseline would then hardly vary, so that baseline is taken off.
-        zero = np.where((low >= 0) & (low < high / 2), 0.0, low)
+        raised = (low > 0.9 * high) | (np.mean(low > 0.7 * high) > 0.5)
+        zero = np.where(raised | (low < 0), low, 0.0)
         low = zero
     spread = high - low
     # A sensor that the examples never moved takes the scale of the others.
