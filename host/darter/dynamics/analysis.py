@@ -175,6 +175,11 @@ def analyse(
                 early, ends, series.times, scale.to_levels(series.values), first
             )
     observed, priors, model, ends = fit(series, "Fitting all rows")
+    if entangled := [repr(series.names[i]) for i in np.flatnonzero(observed.entangled(scale))]:
+        notes.append(
+            f"{', '.join(entangled)} move together so closely that their separate effects may be "
+            "wrong, even in sign."
+        )
     levels = observed.levels.mean(axis=0)
     effects = model.effects(levels)
     changes = observed.rates.mean(axis=0) * np.where(scale.logged, scale.to_values(levels), 1)

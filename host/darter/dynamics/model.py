@@ -13,6 +13,7 @@ from darter.errors import InputError
 
 _MOST_POINTS = 600  # that the process is matched at; more add time and little else
 _LONGEST_GAP = 6.0  # of a series' usual intervals; inside a longer one it is not known
+_FLAT, _FLAT_DOUBTS = 0.05, 10.0  # variances: of one series, and of the observer's error
 _MARGIN = 0.1  # of a series' range, by which a network is trusted beyond what it saw
 _OVERSHOOT = 0.5  # of the range of its level, by which a forecast may leave it
 
@@ -25,6 +26,16 @@ class Observed:
     times: Floats
     levels: Floats  # members × times × series
     rates: Floats
+
+    def entangled(self, scale: Scale) -> NDArray[np.bool_]:
+        """The series in any combination that hardly varies more than the observer's doubt. The data
+        say little about which of those is the cause of an effect."""
+        values = scale.to_values(self.levels)
+        values = values / _deviation(values.mean(axis=0))
+        sizes, axes = np.linalg.eigh(np.atleast_2d(np.cov(values.mean(axis=0).T)))
+        doubts = values.var(axis=0).mean(axis=0) @ axes**2
+        flat = (sizes < _FLAT) & (sizes < _FLAT_DOUBTS * doubts + _FLAT / 100)
+        return np.asarray((axes[:, flat] ** 2).sum(axis=1) > 0.05)
 
     def curves(self, times: Floats) -> Floats:
         """2 × members × times × series: levels and their rates."""
@@ -119,6 +130,7 @@ class Matcher:
         doubt = observed.rates.var(axis=0) / self._rate_deviation**2
         weights = 1 / (doubt + np.median(doubt, axis=0) + 0.01)
         self._weights = weights / weights.mean(axis=0)
+        self._calibration = _calibration(self._standard(observed.levels, rates)[0])
 
     def _standard(self, levels: Floats, rates: Floats) -> tuple[Floats, Floats]:
         states = (self._scale.to_values(levels) - self._mean) / self._deviation
@@ -132,16 +144,21 @@ class Matcher:
         self, series: int, widths: process.Widths, members: int, rng: np.random.Generator
     ) -> Floats:
         """Each member sees one observer's curves, under its own weighting of blocks of time and its
-        own draw from the prior, so that the ensemble holds all three kinds of doubt."""
+        own draw from the prior, so that the ensemble holds all three kinds of doubt. A lone member
+        is simply the most probable network."""
         observed, count = self._observed, len(self._observed.times)
         seen = np.arange(members) % len(observed.levels)
         states, targets = self._standard(observed.levels[seen], observed.rates[seen])
         blocks = np.arange(count) // max(1, round(count ** (1 / 3)))
-        weights = rng.exponential(size=(members, count))[:, blocks] * self._weights[:, series]
+        weights = np.tile(self._weights[:, series], (members, 1))
+        if members > 1:
+            weights *= rng.exponential(size=(members, count))[:, blocks]
         weights /= weights.mean(axis=1, keepdims=True)
         priors = np.tile(widths.by_parameter(states.shape[2]), (members, 1))
-        anchors = process.draw_anchors(priors, states.shape[2], rng, spread=True)
-        return process.train(states, targets[..., series], weights, anchors, priors)
+        anchors = process.draw_anchors(priors, states.shape[2], rng, spread=members > 1)
+        return process.train(
+            states @ self._calibration, targets[..., series], weights, anchors, priors
+        )
 
     def model(self, networks: Sequence[Floats]) -> Model:
         """From one trained ensemble for each affected series."""
@@ -156,6 +173,21 @@ class Matcher:
             self._levels.min(axis=0),
             self._levels.max(axis=0),
         )
+
+
+def _calibration(states: Floats) -> Floats:
+    """The map from one observer's states to the best guess at the true ones, given members ×
+    times × series of them.
+
+    Noise in a regressor passes for evidence of no effect. That is worst where series move together,
+    and what separates them is mostly noise: the fit would be sure, and wrong. Taking the noise out
+    leaves such directions to the prior, so that they show as doubt."""
+    covariance = np.atleast_2d(np.cov(states.mean(axis=0).T))
+    spread, doubt = np.diag(covariance) + 1e-12, states.var(axis=0).mean(axis=0) + 1e-12
+    kept = spread / (spread + doubt)  # the share of each series that smoothing has left
+    sizes, axes = np.linalg.eigh(covariance - np.diag(doubt * kept))
+    signal = axes * np.maximum(sizes, 0) @ axes.T
+    return np.asarray(np.linalg.solve(covariance + np.diag(doubt), signal) / kept)
 
 
 def _deviation(columns: Floats) -> Floats:

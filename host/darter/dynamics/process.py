@@ -19,7 +19,8 @@ CURVATURES = (0.01, 0.1, 0.3, 1.0)
 
 _FOLDS = 3
 _MEMBERS_A_FOLD = 2
-_AS_GOOD = 1.03  # an error within this factor of the best is a tie, which the narrower prior wins
+_AS_GOOD = 1.02  # of the best error
+_NEGLIGIBLE = 0.004  # of the target's variance
 _HOPELESS = 1.25  # a slope this much worse than the best is not tried with more curvature
 _MOST_EXPONENT = 12.0
 _LEAST_NOISE = 0.02  # of the target's deviation; it keeps a perfect fit from silencing the prior
@@ -91,6 +92,9 @@ def draw_anchors(widths: Floats, inputs: int, rng: np.random.Generator, spread: 
     """The centres of members' priors. Hidden weights are always drawn; with `spread` the rest are
     too, so that what the data leave open varies across the ensemble as it does in the prior."""
     anchors = rng.standard_normal(widths.shape) * widths
+    if spread:
+        # Opposite pairs, so that the draws move the ensemble's mean as little as they can.
+        anchors[1::2] = -anchors[: len(anchors) - 1 : 2]
     anchors[:, : 1 + (0 if spread else inputs + UNITS)] = 0
     return anchors
 
@@ -164,8 +168,13 @@ def cross_validate(
         if candidates := [Widths(slope, curvature) for slope in slopes if slope >= curvature]:
             errors |= _fold_errors(candidates, states, targets, weights, seed)
         slopes = [c.slope for c in candidates if errors[c] <= _HOPELESS * min(errors.values())]
-    enough = _AS_GOOD * min(errors.values())
-    return Choice(next(widths for widths, error in errors.items() if error <= enough), errors)
+    # Curvature has to earn its place. So has a narrow slope, since it claims that whatever the data
+    # leave open is near zero.
+    enough = _AS_GOOD * min(errors.values()) + _NEGLIGIBLE
+    least = min(widths.curvature for widths, error in errors.items() if error <= enough)
+    rivals = {widths: error for widths, error in errors.items() if widths.curvature == least}
+    tied = [w for w, error in rivals.items() if error <= min(rivals.values()) + _NEGLIGIBLE]
+    return Choice(max(tied, key=lambda widths: widths.slope), errors)
 
 
 def _fold_errors(
