@@ -42,12 +42,12 @@ cdef extern from "flight/flight.h":
         int32_t attitude[3]
         int32_t sticks[4]
 
-    ctypedef struct darter_motion:
+    ctypedef struct darter_movement:
         int32_t velocity[3]
         int32_t yaw_rate
 
     ctypedef struct darter_setpoint:
-        darter_motion motion
+        darter_movement motion
         uint16_t state, reason
 
     bint darter_is_armed(const darter_setpoint *setpoint)
@@ -115,7 +115,7 @@ cdef class Flight:
             | read(inputs.sticks, sticks, 4) * DARTER_GOT_STICKS
         )
         cdef const darter_setpoint *setpoint = darter_flight_step(&self.flight, &inputs)
-        cdef const int32_t *velocity = setpoint.motion.velocity
+        cdef const int32_t *velocity = &setpoint.motion.velocity[0]
         return Setpoint(
             (velocity[0] / ONE, velocity[1] / ONE, velocity[2] / ONE),
             setpoint.motion.yaw_rate / ONE,

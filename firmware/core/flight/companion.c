@@ -175,7 +175,7 @@ static void send_command(outbox *out, uint16_t command, int32_t first, int32_t s
     send(out, &message);
 }
 
-static void send_setpoint(outbox *out, const darter_motion *motion)
+static void send_setpoint(outbox *out, const darter_movement *motion)
 {
     darter_mav_message message = blank(DARTER_MAV_SET_POSITION_TARGET_LOCAL_NED);
     message.payload.target.time_ms = out->companion->boot_ms;

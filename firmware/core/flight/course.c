@@ -13,7 +13,7 @@ void darter_course_start(darter_course *course, const darter_inputs *inputs)
     course->climb = 0;
 }
 
-darter_motion darter_course_turn(darter_course *course, const darter_plan *plan,
+darter_movement darter_course_turn(darter_course *course, const darter_plan *plan,
                                  const darter_inputs *inputs, uint32_t dt_us)
 {
     int32_t up = darter_limit(inputs->command.pitch_rate, FASTEST_TURN);
@@ -22,7 +22,7 @@ darter_motion darter_course_turn(darter_course *course, const darter_plan *plan,
     course->heading = darter_wrap(course->heading + darter_over(right, dt_us));
     course->climb = darter_limit(course->climb + darter_over(up, dt_us), STEEPEST);
 
-    darter_motion motion = {{plan->speed, 0, 0}, 0};
+    darter_movement motion = {{plan->speed, 0, 0}, 0};
     darter_turn(&motion.velocity[0], &motion.velocity[2], -course->climb);
     darter_turn(&motion.velocity[0], &motion.velocity[1], course->heading);
     motion.yaw_rate = darter_times(darter_wrap(course->heading - inputs->attitude[2]), YAW_GAIN);

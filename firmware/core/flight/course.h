@@ -17,7 +17,7 @@ typedef struct {
 void darter_course_start(darter_course *course, const darter_inputs *inputs);
 
 /* Turns by the latest command for dt_us, and gives the motion to ask of the guard. */
-darter_motion darter_course_turn(darter_course *course, const darter_plan *plan,
+darter_movement darter_course_turn(darter_course *course, const darter_plan *plan,
                                  const darter_inputs *inputs, uint32_t dt_us);
 
 #endif

@@ -64,7 +64,7 @@ static int32_t brake(const darter_plan *plan, const int32_t position[3], int32_t
 }
 
 void darter_envelope_follow(const darter_plan *plan, const int32_t position[3],
-                            const darter_motion *wish, uint32_t dt_us, darter_motion *motion)
+                            const darter_movement *wish, uint32_t dt_us, darter_movement *motion)
 {
     int32_t goal[3], change[3];
     for (int axis = 0; axis < 3; axis++) {

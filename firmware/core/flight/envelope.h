@@ -9,7 +9,7 @@
 typedef struct {
     int32_t velocity[3]; /* in the world's axes */
     int32_t yaw_rate;    /* positive to the right */
-} darter_motion;
+} darter_movement;
 
 /* Whether a position, within ±1,000 m, is inside the fence. The floor does not count. */
 bool darter_inside_fence(const darter_plan *plan, const int32_t position[3]);
@@ -19,6 +19,6 @@ bool darter_inside_fence(const darter_plan *plan, const int32_t position[3]);
  * a jump in the position makes it change faster than the plan's acceleration. With a NULL position
  * the caps alone apply. */
 void darter_envelope_follow(const darter_plan *plan, const int32_t position[3],
-                            const darter_motion *wish, uint32_t dt_us, darter_motion *motion);
+                            const darter_movement *wish, uint32_t dt_us, darter_movement *motion);
 
 #endif

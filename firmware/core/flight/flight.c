@@ -22,7 +22,7 @@ const darter_setpoint *darter_flight_step(darter_flight *flight, darter_inputs *
     bool was_flying = guard->setpoint.state == DARTER_STATE_FLYING;
     darter_guard_sense(guard, inputs);
     inputs->got = 0;
-    darter_motion wish = {{0, 0, 0}, 0};
+    darter_movement wish = {{0, 0, 0}, 0};
     if (guard->setpoint.state == DARTER_STATE_FLYING) {
         if (!was_flying) {
             darter_course_start(&flight->course, &guard->latest);

@@ -1,6 +1,5 @@
 #include "geometry.h"
 
-#define ONE DARTER_FLIGHT_ONE
 #define QUARTER_TURN 0x40000000u
 
 int32_t darter_length(const int32_t vector[3])
@@ -21,12 +20,11 @@ int32_t darter_length(const int32_t vector[3])
 void darter_shorten(int32_t vector[3], int32_t most)
 {
     int32_t length = darter_length(vector);
-    if (length > most) {
+    for (int axis = 0; length > most && axis < 3; axis++) {
         /* Every rounding is toward zero, the ratio's included, so that a cap is never passed. */
-        int64_t share = darter_max(darter_ratio(most, length) - 3, 0);
-        for (int axis = 0; axis < 3; axis++) {
-            vector[axis] = (int32_t)(vector[axis] * share / ONE);
-        }
+        int64_t share = darter_max(darter_ratio(darter_abs(vector[axis]), length) - 3, 0);
+        int32_t size = (int32_t)(share * most >> 16);
+        vector[axis] = vector[axis] < 0 ? -size : size;
     }
 }
 

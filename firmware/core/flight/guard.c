@@ -247,9 +247,9 @@ void darter_guard_sense(darter_guard *guard, const darter_inputs *inputs)
     }
 }
 
-static darter_motion from_sticks(const darter_inputs *latest)
+static darter_movement from_sticks(const darter_inputs *latest)
 {
-    darter_motion motion = {.yaw_rate = latest->sticks[3]};
+    darter_movement motion = {.yaw_rate = latest->sticks[3]};
     for (int axis = 0; axis < 3; axis++) {
         motion.velocity[axis] = darter_times(latest->sticks[axis], STICK_SPEED);
     }
@@ -257,12 +257,12 @@ static darter_motion from_sticks(const darter_inputs *latest)
     return motion;
 }
 
-const darter_setpoint *darter_guard_steer(darter_guard *guard, const darter_motion *wish)
+const darter_setpoint *darter_guard_steer(darter_guard *guard, const darter_movement *wish)
 {
     if (!darter_is_armed(&guard->setpoint)) {
         return &guard->setpoint;
     }
-    darter_motion granted = {{0, 0, 0}, 0};
+    darter_movement granted = {{0, 0, 0}, 0};
     const int32_t *position = guard->latest.position;
     switch (guard->setpoint.state) {
     case DARTER_STATE_TAKEOFF:

@@ -78,7 +78,7 @@ typedef enum {
 } darter_role;
 
 typedef struct {
-    darter_motion motion; /* zero before takeoff and when disarmed */
+    darter_movement motion; /* zero before takeoff and when disarmed */
     uint16_t state;       /* a darter_state */
     uint16_t reason;      /* a darter_reason */
 } darter_setpoint;
@@ -106,6 +106,6 @@ bool darter_guard_start(darter_guard *guard, const darter_plan *plan, darter_rol
 void darter_guard_sense(darter_guard *guard, const darter_inputs *inputs);
 
 /* The second half: sets the motion. The wish may hold anything, and counts only while flying. */
-const darter_setpoint *darter_guard_steer(darter_guard *guard, const darter_motion *wish);
+const darter_setpoint *darter_guard_steer(darter_guard *guard, const darter_movement *wish);
 
 #endif

@@ -23,5 +23,8 @@ class Guard(BaseModel):
     time_limit_s: Size = 20.0
     lost_s: Size = 0.5  # without prey for this long, the flight ends
     hover_s: Size = 2.0  # between the end of a flight and its landing
-    capture_deg: float = Field(40.0, ge=1, le=140)  # prey that looks this wide has been reached
-    enable_channel: int = Field(8, ge=5, le=18)  # the radio channel of a MAVLink enable switch
+    capture_deg: float = Field(
+        default=40.0, ge=1, le=140
+    )  # prey that looks this wide has been reached
+    enable_channel: int = Field(default=8, ge=5, le=18)  # of a MAVLink vehicle's radio
+    simulate_fence: bool = False  # quadrotor trials use this fence, not the largest one allowed

@@ -7,14 +7,20 @@ import numpy as np
 
 from darter import layout
 from darter.config import Config
+from darter.errors import InputError
 from darter.flight import limits
+from darter.tables import Tables
+
+SLOWEST_FPS = 25  # a frame has to come well within the guard's 80 ms
 
 
 def _fields(config: Config) -> dict[str, Any]:
     limits.check(config)
     guard, camera = config.guard, config.camera
+    if camera.fps < SLOWEST_FPS:
+        raise InputError(f"camera.fps is {camera.fps:g}, and the guard needs {SLOWEST_FPS} or more")
     one, pixel = layout.constant("DARTER_FLIGHT_ONE"), layout.constant("DARTER_PIXEL_ONE")
-    metric = {
+    metric: dict[str, Any] = {
         "speed": min(guard.speed_mps, config.body.speed_mps),
         "acceleration": guard.acceleration_mps2,
         "yaw_rate": guard.yaw_rate,
@@ -52,3 +58,17 @@ def plan_initializer(config: Config) -> str:
     values = {name: str(plan[name].tolist()) for name in _fields(config)}
     listed = ", ".join(f".{name} = {value}" for name, value in values.items())
     return "{" + listed.replace("[", "{").replace("]", "}") + "}"
+
+
+def require_steering(config: Config, tables: Tables) -> None:
+    """Refuses tables that cannot fly a vehicle with this configuration's camera."""
+    shape, camera = tables.shape, config.camera
+    if not shape.steers:
+        raise InputError(
+            f"the {tables.brain} brain gives no turn rates, so it cannot fly a vehicle"
+        )
+    if (shape.width, shape.height) != (camera.width, camera.height):
+        raise InputError(
+            f"the model takes {shape.width}×{shape.height} frames, and the configuration's camera "
+            f"gives {camera.width}×{camera.height}"
+        )
