@@ -1,0 +1,66 @@
+/* The STM32F407 peripherals that only this board uses. */
+#ifndef DARTER_PX4FLOW_REGISTERS_H
+#define DARTER_PX4FLOW_REGISTERS_H
+
+#include "stm32f4/registers.h"
+
+#define RCC_AHB2ENR OFFSET(0x34)
+#define RCC_AHB2ENR_DCMIEN BIT(0)
+#define RCC_APB1ENR_TIM3EN BIT(1)
+#define RCC_APB1ENR_SPI2EN BIT(14)
+#define RCC_APB1ENR_I2C2EN BIT(22)
+
+#define TIM3_BASE BASE(0x40000400)
+#define TIM3_CR1 OFFSET(0x00)
+#define TIM3_CR1_CEN BIT(0)
+#define TIM3_CCMR2_Output OFFSET(0x1C)
+#define TIM3_CCMR2_Output_OC3M BITS(4, 3)
+#define TIM3_CCER OFFSET(0x20)
+#define TIM3_CCER_CC3E BIT(8)
+#define TIM3_ARR OFFSET(0x2C)
+#define TIM3_CCR3 OFFSET(0x3C)
+
+#define SPI2_BASE BASE(0x40003800)
+#define SPI2_CR1 OFFSET(0x00)
+#define SPI2_CR1_CPHA BIT(0)
+#define SPI2_CR1_CPOL BIT(1)
+#define SPI2_CR1_MSTR BIT(2)
+#define SPI2_CR1_BR BITS(3, 3)
+#define SPI2_CR1_SPE BIT(6)
+#define SPI2_CR1_SSI BIT(8)
+#define SPI2_CR1_SSM BIT(9)
+#define SPI2_SR OFFSET(0x08)
+#define SPI2_SR_RXNE BIT(0)
+#define SPI2_DR OFFSET(0x0C)
+
+#define I2C2_BASE BASE(0x40005800)
+#define I2C2_CR1 OFFSET(0x00)
+#define I2C2_CR1_PE BIT(0)
+#define I2C2_CR1_START BIT(8)
+#define I2C2_CR1_STOP BIT(9)
+#define I2C2_CR2 OFFSET(0x04)
+#define I2C2_DR OFFSET(0x10)
+#define I2C2_SR1 OFFSET(0x14)
+#define I2C2_SR1_SB BIT(0)
+#define I2C2_SR1_ADDR BIT(1)
+#define I2C2_SR1_BTF BIT(2)
+#define I2C2_SR1_RxNE BIT(6)
+#define I2C2_SR1_AF BIT(10)
+#define I2C2_SR2 OFFSET(0x18)
+#define I2C2_CCR OFFSET(0x1C)
+#define I2C2_TRISE OFFSET(0x20)
+
+#define DCMI_BASE BASE(0x50050000)
+#define DCMI_IRQ IRQ(78)
+#define DCMI_CR OFFSET(0x00)
+#define DCMI_CR_CAPTURE BIT(0)
+#define DCMI_CR_CM BIT(1)
+#define DCMI_CR_ENABLE BIT(14)
+#define DCMI_RIS OFFSET(0x08)
+#define DCMI_RIS_FRAME_RIS BIT(0)
+#define DCMI_RIS_OVR_RIS BIT(1)
+#define DCMI_IER OFFSET(0x0C)
+#define DCMI_ICR OFFSET(0x14)
+#define DCMI_DR OFFSET(0x28)
+
+#endif
