@@ -60,7 +60,21 @@ def moths():
         yield moth.tables
 
 
-SPECIMENS = {"dragonfly": dragonflies, "mlp": networks, "moth": moths}
+def drivers():
+    from darter.brains.connectome.graph import Graph
+    from darter.brains.connectome.policies import Network
+    from darter.brains.connectome.quantize import quantize
+
+    random, neurons = np.random.default_rng(0), np.arange(9, dtype=np.int32)
+    starts, sources = 3 * np.arange(10, dtype=np.int32), random.choice(neurons, 27)
+    ends = neurons[:3], neurons[-3:]
+    graph = Graph(starts, sources, np.ones(27, np.float32), *ends, neurons * 0, np.array(["any"]))
+    for readouts, carry in ((1, True), (2, False)):
+        network = Network.random(graph, readouts, carry, random)
+        yield quantize(network, network.untrained())
+
+
+SPECIMENS = {"connectome": drivers, "dragonfly": dragonflies, "mlp": networks, "moth": moths}
 
 
 def build(core, brains, program):

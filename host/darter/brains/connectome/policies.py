@@ -27,6 +27,9 @@ PIXELS = FRAME_SHAPE[0] * FRAME_SHAPE[1]
 READOUT_SPREAD = 0.5
 HIDDEN_UNITS = 40
 
+# A graph with few inputs spends none on the sky or on the asphalt under the bumper.
+_ROAD_AHEAD = range(7 * FRAME_SHAPE[1], 23 * FRAME_SHAPE[1])
+
 
 def _tanh(x: Array) -> Array:
     return x.__array_namespace__().tanh(x)
@@ -72,7 +75,8 @@ class Network:
     @classmethod
     def random(cls, graph: Graph, readouts: int, carry: bool, rng: np.random.Generator) -> Self:
         count = len(graph.inputs)
-        pixels = rng.choice(PIXELS, count, replace=count > PIXELS).astype(np.int32)
+        choices = _ROAD_AHEAD if count <= len(_ROAD_AHEAD) else range(PIXELS)
+        pixels = np.resize(rng.permutation(choices), count).astype(np.int32)
         signs = rng.choice(np.array([-1, 1], np.float32), count)
         readout = rng.standard_normal((len(graph.outputs), readouts), np.float32)
         return cls(graph, pixels, signs, readout, carry)

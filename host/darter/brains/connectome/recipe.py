@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 POLICIES = ("connectome", "rewired", "reset", "linear", "mlp")
 DENSE_POLICIES = ("linear", "mlp")
-RATES = {"connectome": 0.07, "rewired": 0.07, "reset": 0.07, "linear": 1e-3, "mlp": 1e-3}
+RATES = {"connectome": 0.07, "rewired": 0.07, "reset": 0.07, "linear": 3e-4, "mlp": 1e-3}
 
 
 @dataclass(frozen=True)
@@ -12,9 +12,9 @@ class Recipe:
     policy: str = "connectome"
     world: str = "traffic"
     seed: int = 0
-    rounds: int = 14  # the first imitates the expert's drives, and the rest are DAgger
+    rounds: int = 8  # the first imitates the expert's drives, and the rest are DAgger
     streets: int = 48  # new ones, each round
-    updates: int = 900  # each round
+    updates: int = 700  # each round
     rate: float | None = None  # Adam's first; None takes the policy's from RATES
 
     @property
