@@ -6,6 +6,7 @@ import subprocess
 
 import cv2
 import numpy as np
+import onnx
 import pytest
 
 from darter import Config
@@ -101,6 +102,21 @@ def test_a_single_frame_reports(darter, tmp_path):
     record_noise(tmp_path, 1)
     darter("report", tmp_path)
     assert episodes_of(tmp_path / "report.html")[0]["frames"] == [0]
+
+
+def test_a_brain_that_takes_no_frames(darter, refusal, tmp_path):
+    model, samples, tables = (tmp_path / name for name in ("net.onnx", "x.npy", "net.bin"))
+    text = "g (float[N, 4] x) => (float[N, 12] y) { y = MatMul(x, w) }"
+    network = onnx.parser.parse_model('<ir_version: 8, opset_import: ["" : 17]>' + text)
+    network.graph.initializer.append(onnx.numpy_helper.from_array(np.eye(4, 12, dtype="f4"), "w"))
+    onnx.save(network, model)
+    np.save(samples, np.random.default_rng(0).random((50, 4), np.float32))
+    darter("import", model, "--calibration", samples, "--out", tables)
+    darter("hil", "--model", tables, "--source", samples, "--log", tmp_path)
+    darter("report", tmp_path)
+    html = (tmp_path / "report.html").read_text("utf-8")
+    assert "The mlp brain" in html and "The first 8 of" in html and "<script" not in html
+    assert "no ONNX form" in refusal("export", "onnx", "--model", tables, "--out", model)
 
 
 def test_refusals(refusal, hunted, tmp_path):

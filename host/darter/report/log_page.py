@@ -1,5 +1,6 @@
 """The page of a log: its headline figures, its player, its plots and its record."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -10,8 +11,8 @@ from darter.hil.log import Log
 from darter.hil.log_format import Flag
 from darter.hunt import wilson_interval
 from darter.report import plots
-from darter.report.episodes import Episode, choose_episodes, paths, verdict
-from darter.report.page import Fact, Page
+from darter.report.episodes import Episode, choose_episodes, outputs, paths, verdict
+from darter.report.page import Fact, Page, amount
 from darter.report.player import add_player
 
 _ROWS = 500
@@ -31,8 +32,7 @@ def log_page(log: Log, more_facts: Iterable[Fact] = ()) -> Page:
     else:
         page.figure(plots.inputs(log), "The inputs, as the bytes that the brain was given.")
     _add_flights(page, log, episodes)
-    page.heading("Commands" if log.tables.shape.steers else "Outputs")
-    page.figure(plots.commands(log), "The whole log. commands.csv has every value.")
+    _add_outputs(page, log)
     page.heading("Timing")
     page.figure(plots.timing(log, _clock(log)), "Each frame's cost, and its round trip.")
     return page
@@ -109,7 +109,9 @@ def _facts(log: Log) -> Iterator[Fact]:
         yield Fact("Mismatches", f"{mismatches:,}", "frames unlike the desktop's")
     if answered.any():
         step = 1e6 * log.timing["step_s"][answered]
-        yield Fact("Mean step", f"{step.mean():,.0f} µs", f"worst {step.max():,.0f}; {_clock(log)}")
+        yield Fact(
+            "Mean step", f"{amount(step.mean())} µs", f"worst {amount(step.max())}; {_clock(log)}"
+        )
 
 
 def _warnings(log: Log) -> Iterator[str]:
@@ -127,6 +129,20 @@ def _warnings(log: Log) -> Iterator[str]:
             yield f"{what}: {len(frames):,}, the first at frame {frames[0]}."
     if reboots := sum(event["event"] == "reboot" for event in log.events):
         yield f"Reboots of the board: {reboots}. The events below give their causes."
+
+
+def _add_outputs(page: Page, log: Log) -> None:
+    page.heading("Commands" if log.tables.shape.steers else "Outputs")
+    if count := len(outputs(log)):
+        shown = (
+            f"The first {plots.PANELS} of {count} outputs"
+            if count > plots.PANELS
+            else "The whole log"
+        )
+        page.figure(plots.commands(log), f"{shown}. commands.csv has every value.")
+    for name, values in log.commands.items():
+        if values.dtype.kind in "OU":
+            page.table((name, "Frames"), Counter(values.tolist()).most_common(_ROWS))
 
 
 def _closest(outcome: Mapping[str, Any]) -> float:

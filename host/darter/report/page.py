@@ -29,6 +29,11 @@ class Fact(NamedTuple):
     note: str = ""
 
 
+def amount(value: float) -> str:
+    """Whole from 100 up, and to three figures below."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
 def data_uri(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{b64encode(content).decode()}"
 

@@ -14,8 +14,9 @@ from darter.hil.log import Log, Stretch
 from darter.report import figures
 from darter.report.episodes import outputs
 
+PANELS = 8
+
 _POINTS = 1200
-_PANELS = 8
 _SIGHT_LINES = 12
 
 
@@ -60,7 +61,7 @@ def draw_series(axes: Axes, times: NDArray[Any], values: NDArray[Any], **style: 
 
 
 def commands(log: Log) -> Figure:
-    series = outputs(log)[:_PANELS]
+    series = outputs(log)[:PANELS]
     if log.tables.shape.steers:
         series += [
             ("prey x", "pixels", log.commands["prey_x"]),

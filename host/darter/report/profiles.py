@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from darter.profile.compare import compare
 from darter.profile.record import Cost, Profile
 from darter.report import figures
-from darter.report.page import Page
+from darter.report.page import Page, amount
 
 MOST = len(figures.PALETTE)
 
@@ -40,7 +40,7 @@ def add_profiles(page: Page, profiles: Mapping[str, Profile]) -> None:
     first, *others = profiles
     for other in others:
         changes = (
-            (c.figure, c.basis, f"{c.before:,.6g}", f"{c.after:,.6g}", _ratio(c.ratio))
+            (c.figure, c.basis, amount(c.before), amount(c.after), _ratio(c.ratio))
             for c in compare(profiles[first], profiles[other])
         )
         page.table(("Figure", "Basis", first, other, "Ratio"), changes, f"{other} against {first}")
@@ -60,7 +60,7 @@ def _summary(profile: Profile) -> dict[str, str]:
     costs = {"Instructions": profile.instructions, "Cycles": profile.cycles, "µs": profile.time_us}
     for name, cost in costs.items():
         if cost:
-            spread = " / ".join(f"{value:,.0f}" for value in (cost.mean, cost.p99, cost.max))
+            spread = " / ".join(map(amount, (cost.mean, cost.p99, cost.max)))
             rows[f"{name}: mean / 99% / worst"] = f"{spread} ({cost.basis})"
     if deadlines := profile.deadlines:
         rows["Missed deadlines"] = f"{deadlines.missed:,} ({deadlines.basis})"
@@ -100,7 +100,7 @@ def _round_trips(profiles: Mapping[str, Profile]) -> Figure:
     with figures.drawing(11, 0.8 + 0.26 * len(parts)) as figure:
         axes = figure.subplots()
         for place, (_, microseconds, colour) in enumerate(parts):
-            axes.bar_label(axes.barh(place, microseconds, color=colour), fmt=" {:,.0f}")
+            axes.bar_label(axes.barh(place, microseconds, color=colour), fmt=amount, padding=3)
         _label_rows(axes, [name for name, _, _ in parts], "µs")
     return figure
 
