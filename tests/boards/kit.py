@@ -85,7 +85,9 @@ def boot(firmware, tables=None, image=None, load=False):
 def with_step_replaced(firmware, code):
     """The image with other code at the start of the brain's step, and that address."""
     image = firmware.image
-    brain = firmware.elf.address("darter_brain_dragonfly") - image.origin
+    elf = firmware.elf
+    shift = elf.address("image_code_start") - elf.address("image_code_source") + image.origin
+    brain = elf.address("darter_brain_dragonfly") - shift
     address = struct.unpack_from("<5I", image.data, brain)[-1] - 1
-    start = address - image.origin
+    start = address - shift
     return replace(image, data=image.data[:start] + code + image.data[start + len(code) :]), address

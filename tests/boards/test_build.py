@@ -236,7 +236,7 @@ def layout_assertions(headers):
         for member, (kind, offset) in record.fields.items():
             facts.append(f"offsetof({name}, {member}) == {offset}")
             facts.append(f"sizeof((({name} *)0)->{member}) == {kind.itemsize}")
-    includes = "".join(f'#include "{header}"\n' for header in headers)
+    includes = "".join(f'#include "{header}"\n' for header in ["stddef.h", *headers])
     return includes + "".join(f'_Static_assert({fact}, "");\n' for fact in facts)
 
 

@@ -36,6 +36,7 @@ def assembled(folder, code, cpu):
         ("cortex-m0plus", "1: subs r0, #1; bne 1b; bx lr", 21, 21 + 10),
         ("cortex-m4", "cmp r0, #0; itt eq; addeq r0, #1; addeq r0, #1; bx lr", 5, 5 + 2),
         ("cortex-m4", "ldr r0, [r1]; ldr r2, [r1, #4]; smlad r0, r0, r2, r0; bx lr", 4, 5 + 2),
+        ("cortex-m4", "adds r1, #4; ldr r0, [r1]; str r0, [r1]; bx lr", 4, 1 + 3 + 1 + 1 + 2),
         ("cortex-m4", "push {r4, r5, lr}; udiv r0, r0, r0; pop {r4, r5, pc}", 3, 4 + 7 + 4 + 2),
         ("cortex-m0plus", "ldr r0, [r1]; str r0, [r1, #4]; muls r0, r0; bx lr", 4, 6 + 1),
     ],

@@ -20,7 +20,9 @@ from boards.kit import (
     with_step_replaced,
 )
 from darter._core import Core
+from darter.build import boards
 from darter.build.boards import load_board
+from darter.build.firmware import build_firmware
 from darter.controller import tables_for
 from darter.errors import RunError
 from darter.hil.client import Client, Silence
@@ -186,3 +188,17 @@ def test_a_peripheral_without_its_clock_is_noticed():
     image, _ = with_step_replaced(firmware, bytes.fromhex("c046") * (address % 4 // 2) + use_usart2)
     with pytest.raises(RunError, match="0x40004400"):
         boot(firmware, image=image)[0].exchange(BLANK)
+
+
+def test_the_nrf52840_stays_open_to_probes():
+    _, chip = boot(firmware_of("nrf52840"))
+    assert chip.machine.hooks.readers[0x40000558]() == 0x5A
+
+
+def test_the_rp2040_keeps_tables_in_ram_only_if_they_fit(monkeypatch):
+    in_ram = firmware_of("rp2040")
+    tight = {"origin": 0x20000000, "bytes": in_ram.ram_bytes - 4}
+    monkeypatch.setitem(boards._descriptions()["rp2040"], "ram", tight)
+    in_flash = build_firmware("rp2040", tables_of())
+    assert (in_ram.has_slow_tables, in_flash.has_slow_tables) == (False, True)
+    replay(boot(replace(in_flash, board=in_ram.board))[0])

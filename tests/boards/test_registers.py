@@ -19,7 +19,12 @@ from darter.hil.emulator.registers import Peripheral, RegisterMap
 pytest.importorskip("pyocd", reason="pyOCD, which ships the SVD files, is not installed")
 
 # ST describes the F405, F407, F415 and F417 by one map, which pyOCD ships under this name.
-SVD_OF = {"stm32f4": "STM32F41x.svd", "px4flow": "STM32F41x.svd", "nrf52840": "nrf52840.svd"}
+SVD_OF = {
+    "stm32f4": "STM32F41x.svd",
+    "px4flow": "STM32F41x.svd",
+    "nrf52840": "nrf52840.svd",
+    "rp2040": "RP2040.svd",
+}
 HEADERS = sorted({path.parent.name for path in FOLDER.glob("*/registers.h")} - {"common"})
 
 # The SVD file has 0xC00000, which is outside the register's ten bits. RM0090 has 0xC0.
@@ -27,12 +32,14 @@ SVD_ERRATA = {"USART_SR"}
 
 
 def _svd_text(folder):
-    if folder == "rp2040":
-        if "RP2040_SVD" not in os.environ:
-            pytest.skip("pyOCD lacks the RP2040's SVD file: set RP2040_SVD to the Pico SDK's")
-        return Path(os.environ["RP2040_SVD"]).read_bytes()
+    """From the folder that DARTER_SVD names, if it has the file, and otherwise from pyOCD."""
+    name = SVD_OF[folder]
+    if (own := Path(os.environ.get("DARTER_SVD", os.devnull), name)).is_file():
+        return own.read_bytes()
     with zipfile.ZipFile(files("pyocd.debug.svd") / "svd_data.zip") as archive:
-        return archive.read(SVD_OF[folder])
+        if name not in archive.namelist():
+            pytest.skip(f"pyOCD lacks {name}: set DARTER_SVD to a folder with the vendor's")
+        return archive.read(name)
 
 
 def _number(element, tag, default="0"):
@@ -107,7 +114,10 @@ def test_every_definition_is_the_vendors(folder):
     header = f"{folder}/registers.h"
     registers = RegisterMap(header)
     assert len(registers.kinds) == len(re.findall(r"#define \w+ ", (FOLDER / header).read_text()))
-    assert disagreements(registers, svd(folder)) == []
+    wrong = disagreements(registers, svd(folder))
+    if ("BASE", "APPROTECT_BASE") not in svd(folder):  # pyOCD's copy predates the nRF52840's lock
+        wrong = [name for name in wrong if not re.match("APPROTECT|UICR.*HWDISABLED", name)]
+    assert wrong == []
 
 
 def test_a_wrong_definition_would_be_noticed():
@@ -129,6 +139,7 @@ def test_emulated_registers_reset_to_the_vendors_values(folder):
         for kind in _descendants(Peripheral)
         if kind.__module__ == chip.__name__
         for name, value in getattr(kind, "registers", {}).items()
+        if kind.prefix != "APPROTECT"
     }
     facts = svd(folder)
     assert len(resets) > 30

@@ -1,33 +1,38 @@
-/* Every board's layout. The build puts MEMORY, image_stack_bytes and image_ram_end before it. */
+/* Every board's layout. The build puts the regions and two sizes before it, and renames one of
+ * .tables_in_ram and .tables_in_flash to .tables, which is where the tables then go. CODE is FLASH,
+ * unless a boot stage copies the code into RAM. */
 ENTRY(cortex_m_start)
 
 SECTIONS {
-    .text : {
+    .boot_stage : {
         KEEP(*(.boot_stage))
         . = ALIGN(256);
+    } > FLASH
+
+    .text : {
+        image_code_start = .;
         KEEP(*(.vectors))
         KEEP(*(.label))
         *(.text .text.*)
-    } > FLASH
-
-    .rodata : ALIGN(4) {
         *(.rodata .rodata.*)
         . = ALIGN(4);
-    } > FLASH
+        image_code_end = .;
+    } > CODE AT > FLASH
+    image_code_source = LOADADDR(.text);
 
     /* Lowest in RAM, so that an overflow faults rather than damaging the brain's state. */
     .stack (NOLOAD) : {
         image_stack_limit = .;
         . += image_stack_bytes;
         image_stack_top = .;
-    } > RAM
+    } > RAM AT > RAM
 
     /* Survives a restart. */
-    .kept (NOLOAD) : { *(.kept) } > RAM
+    .kept (NOLOAD) : { *(.kept) } > RAM AT > RAM
 
     .data : ALIGN(4) {
         image_data_start = .;
-        *(.data .data.*)
+        *(.data .data.* .tables_in_ram)
         . = ALIGN(4);
         image_data_end = .;
     } > RAM AT > FLASH
@@ -44,6 +49,11 @@ SECTIONS {
         *(.open_ended)
         image_ram_used = .;
     } > RAM AT > RAM
+
+    .tables : ALIGN(4) {
+        *(.tables_in_flash)
+        . = ALIGN(4);
+    } > FLASH
 
     /DISCARD/ : { *(.ARM.exidx* .ARM.extab*) }
 }

@@ -43,6 +43,15 @@ static darter_boot_cause take_boot_cause(void)
                                             : DARTER_BOOT_POWER_ON; /* or a brownout */
 }
 
+/* Later revisions of the chip lock out probes at each reset, unless both the UICR and the firmware
+ * say otherwise. A locked chip must be erased before it can be flashed again. */
+static void stay_open_to_probes(void)
+{
+    if ((REG(UICR_BASE, UICR_APPROTECT) & UICR_APPROTECT_PALL) == UICR_APPROTECT_PALL_HWDISABLED) {
+        REG(APPROTECT_BASE, APPROTECT_DISABLE) = APPROTECT_DISABLE_DISABLE_SWDISABLE;
+    }
+}
+
 static uint32_t capture(uint32_t timer)
 {
     REG(timer, TIMER_TASKS_CAPTURE0) = 1;
@@ -87,6 +96,7 @@ static void start_uart(uint8_t *ring, uint32_t ring_bytes)
 
 void board_start(uint8_t *ring, uint32_t ring_bytes)
 {
+    stay_open_to_probes();
     boot_cause = take_boot_cause();
     /* After a software reset it is running still, and ignores all but the feeding. */
     REG(WDT_BASE, WDT_CRV) = BOARD_WATCHDOG_MS * WATCHDOG_HZ / 1000;

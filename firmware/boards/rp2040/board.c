@@ -176,11 +176,7 @@ void board_feed_watchdog(void) { REG(WATCHDOG_BASE, WATCHDOG_LOAD) = 2000 * BOAR
 void board_sleep(uint32_t microseconds)
 {
     REG(TIMER_BASE, TIMER_INTR) = TIMER_INTR_ALARM_0;
-    uint32_t start = board_ticks();
-    REG(TIMER_BASE, TIMER_ALARM0) = start + microseconds;
+    REG(TIMER_BASE, TIMER_ALARM0) = board_ticks() + microseconds;
     cortex_m_dismiss(TIMER_IRQ_0_IRQ);
-    /* Misses in the flash cache take microseconds, and an alarm that is already past never rings. */
-    if (board_ticks() - start < microseconds) {
-        cortex_m_sleep();
-    }
+    cortex_m_sleep();
 }

@@ -1,11 +1,16 @@
 /* The first 256 bytes of flash. The ROM checks their CRC, which the build fills in, and runs them
- * from RAM. So this calls nothing, and holds no address of its own. */
+ * from RAM. So this calls nothing, and holds no address of its own.
+ *
+ * It copies the code into RAM: the cache before the flash holds only 16 KB, and a miss costs
+ * hundreds of cycles. */
 #include "rp2040/registers.h"
 
-#define VECTORS 0x10000100u
 #define READ_COMMAND 0x03 /* the one that every flash chip knows */
 #define CLOCK_DIVISOR 4   /* 31 MHz once the core is at 125 */
 #define ADDRESS_NIBBLES 6
+
+extern uint32_t image_code_start[], image_code_end[];
+extern const uint32_t image_code_source[];
 
 __attribute__((section(".boot_stage"), used, noreturn)) static void boot_stage(void)
 {
@@ -19,6 +24,11 @@ __attribute__((section(".boot_stage"), used, noreturn)) static void boot_stage(v
     REG(SSI_BASE, SSI_CTRLR1) = 0; /* a word for each read */
     REG(SSI_BASE, SSI_SSIENR) = 1;
 
-    __asm__ volatile("msr msp, %0\n bx %1" ::"r"(REG(VECTORS, 0)), "r"(REG(VECTORS, 4)));
+    const volatile uint32_t *source = image_code_source;
+    for (uint32_t *word = image_code_start; (uintptr_t)word < (uintptr_t)image_code_end; word++) {
+        *word = *source++;
+    }
+    const uint32_t *vectors = image_code_source;
+    __asm__ volatile("dsb\n isb\n msr msp, %0\n bx %1" ::"r"(vectors[0]), "r"(vectors[1]) : "memory");
     __builtin_unreachable();
 }

@@ -56,6 +56,9 @@ class Board(_Part):
     bauds: tuple[int, ...] = ()
     flash: Region
     ram: Region
+    code_ram: Region | None = None
+    """Where a boot stage puts the code, if flash is too slow to run from. The tables then go into
+    `ram`, if they fit."""
     sources: tuple[str, ...]
     defines: tuple[str, ...] = ()
     generator: str | None = None

@@ -55,6 +55,18 @@ class Elf:
     def stored_bytes(self) -> int:
         return self.pieces[-1].stored_at + len(self.pieces[-1].data) - self.origin
 
+    @cached_property
+    def code(self) -> tuple[int, bytes]:
+        """The address and bytes of the code and its constants, where the program runs them."""
+        section = self._file.get_section_by_name(".text")
+        assert section is not None
+        return section["sh_addr"], section.data()
+
+    @property
+    def initial_data(self) -> bytes:
+        section = self._file.get_section_by_name(".data")
+        return section.data() if section else b""
+
     def flatten(self) -> bytes:
         """What goes into flash, from the origin on."""
         flat = bytearray([ERASED]) * self.stored_bytes

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _LANGUAGE = ("-std=c11", "-ffreestanding", "-Werror=vla")
 _FAULT_FRAME_BYTES = 108  # the most that the core pushes on a fault, with the FPU's registers
+_ALIGNMENT_BYTES = 8
 
 # The linker is told of this much flash and RAM, so that darter can say by how much a model is over.
 _ROOMY = 0x0800_0000
@@ -52,6 +53,12 @@ class Firmware:
     def stack_bytes(self) -> int:
         """The most that any path through the code can use."""
         return self.elf.address("image_stack_top") - self.elf.address("image_stack_limit")
+
+    @property
+    def has_slow_tables(self) -> bool:
+        """Whether they were too big for RAM, on a board whose flash is too slow to run from."""
+        address, ram = self.elf.address("darter_embedded_tables"), self.board.ram
+        return self.board.code_ram is not None and not ram.origin <= address < ram.end
 
     def save(self, folder: Path) -> dict[str, Path]:
         """Writes each format that applies, and gives the files by format."""
@@ -138,15 +145,19 @@ class _Recipe:
 
     def make(self, folder: Path) -> bytes:
         objects = self._compile(folder)
-        calls = CallGraph(self._link(objects, folder, stack_bytes=0), "darter_embedded_tables")
-        stack_bytes = calls.deepest("cortex_m_start")[0] + _FAULT_FRAME_BYTES
-        elf = self._link(objects, folder, -(-stack_bytes // 8) * 8)
+        draft = Firmware(self.board, self._link(objects, folder, 0, "flash"))
+        deepest, _ = CallGraph(draft.elf).deepest("cortex_m_start")
+        stack_bytes = -(-(deepest + _FAULT_FRAME_BYTES) // 8) * 8
+        spare = self.board.ram.bytes - draft.ram_bytes - stack_bytes
+        in_ram = self.board.code_ram and len(self.tables.block) < spare - _ALIGNMENT_BYTES
+        elf = self._link(objects, folder, stack_bytes, "ram" if in_ram else "flash")
         return elf.with_contents(seal(self.board, elf.flatten(), self.label)).content
 
     def _compile(self, folder: Path) -> list[Path]:
         brain, cpu, shape = self.tables.brain, self.board.cpu, self.tables.shape
         embedded = (
             '#include "common/embedded.h"\n'
+            + '__attribute__((section(".tables")))\n'
             + c_array("darter_embedded_tables", self.tables.block)
             + '__attribute__((section(".label"), used))\n'
             + c_array("darter_label", pack_label(self.label))
@@ -183,16 +194,19 @@ class _Recipe:
             *self.toolchain.compile(sources.core_sources(brain), cpu, core_flags, folder),
         ]
 
-    def _link(self, objects: list[Path], folder: Path, stack_bytes: int) -> Elf:
+    def _link(self, objects: list[Path], folder: Path, stack_bytes: int, tables_in: str) -> Elf:
+        code = self.board.code_ram
+        layout = (boards.FOLDER / "common/image.ld").read_text("utf-8")
         script, output = folder / "image.ld", folder / "image.elf"
         script.write_text(
             "MEMORY {\n"
             f"    FLASH : ORIGIN = {self.board.flash.origin:#x}, LENGTH = {_ROOMY:#x}\n"
             f"    RAM : ORIGIN = {self.board.ram.origin:#x}, LENGTH = {_ROOMY:#x}\n"
-            "}\n"
-            f"image_stack_bytes = {stack_bytes};\n"
+            + (f"    CODE : ORIGIN = {code.origin:#x}, LENGTH = {code.bytes:#x}\n" if code else "")
+            + ("}\n" if code else '}\nREGION_ALIAS("CODE", FLASH);\n')
+            + f"image_stack_bytes = {stack_bytes};\n"
             f"image_ram_end = {self.board.ram.end:#x};\n"
-            + (boards.FOLDER / "common/image.ld").read_text("utf-8"),
+            + layout.replace(f".tables_in_{tables_in})", ".tables)"),
             "utf-8",
         )
         # With larger pages, the file's own headers would be loaded below an image's origin.

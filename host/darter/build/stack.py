@@ -31,22 +31,18 @@ class Function:
 
 
 class CallGraph:
-    def __init__(self, elf: Elf, opaque: str | None = None) -> None:
-        """`opaque` names an object that holds no pointers, however its bytes may look."""
-        self._elf, self._flat = elf, elf.flatten()
+    def __init__(self, elf: Elf) -> None:
+        self._elf = elf
+        self._origin, self._code = elf.code
         self.functions = {symbol.address: Function(symbol.name) for symbol in elf.functions}
         self._starts = sorted(self.functions)
         self._low_halves: dict[int, set[int]] = defaultdict(set)
         self._high_halves: dict[int, set[int]] = defaultdict(set)
         for start, end in self._code_spans():
-            code = self._flat[start - elf.origin : end - elf.origin]
+            code = self._code[start - self._origin : end - self._origin]
             self._read(thumb.decode(code, start))
-        words = np.frombuffer(self._flat, "<u4", len(self._flat) // 4).copy()
-        for symbol in elf.symbols:
-            if symbol.name == opaque:
-                first = (symbol.address - elf.origin) // 4
-                words[first : first + symbol.bytes // 4] = 0
-        pointers = set(words.tolist()) | {
+        stored = self._code + elf.initial_data
+        pointers = set(np.frombuffer(stored, "<u4", len(stored) // 4).tolist()) | {
             high << 16 | low
             for owner, highs in self._high_halves.items()
             for high in highs
@@ -58,11 +54,11 @@ class CallGraph:
         """The assembler marks where code ($t) and data ($d) begin."""
         marks = {s.address: s.name[:2] for s in self._elf.symbols if s.name[:2] == "$d"}
         marks |= {s.address: "$t" for s in self._elf.symbols if s.name[:2] == "$t" or s.is_function}
-        end = self._elf.origin + len(self._flat)
+        end = self._origin + len(self._code)
         for function in self._elf.functions:
             if function.bytes:  # the padding after it would read as branches
                 marks.setdefault(function.address + function.bytes, "$d")
-        places = sorted(place for place in marks if self._elf.origin <= place < end)
+        places = sorted(place for place in marks if self._origin <= place < end)
         spans = zip(places, [*places[1:], end], strict=True)
         return [span for span in spans if marks[span[0]] == "$t"]
 
@@ -78,9 +74,9 @@ class CallGraph:
             function.frame_bytes += _reserved(instruction, literals)
             literals.pop(operands.partition(",")[0], None)
             if name == "ldr" and (match := _LITERAL.fullmatch(operands)):
-                place = (address + 4 & ~3) + int(match[2], 0) - self._elf.origin
+                place = (address + 4 & ~3) + int(match[2], 0) - self._origin
                 literals[match[1]] = int.from_bytes(
-                    self._flat[place : place + 4], "little", signed=True
+                    self._code[place : place + 4], "little", signed=True
                 )
             elif name.startswith(("movw", "movt")):
                 halves = self._low_halves if name.startswith("movw") else self._high_halves

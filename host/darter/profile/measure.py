@@ -160,8 +160,17 @@ def profile_target(
         memory=_memory(run, identity),
         round_trip=_round_trip(run, identity, float(times["total"].mean())),
         functions={name: round(total / len(run.replies), 1) for name, total in dearest},
-        warnings=run.target.warnings + inputs.warnings,
+        warnings=run.target.warnings + inputs.warnings + _caveats(run),
     )
+
+
+def _caveats(run: _Run) -> list[str]:
+    if run.firmware and run.firmware.has_slow_tables:
+        return [
+            "The tables do not fit this board's RAM. The estimated cycles leave out the waits for "
+            "its flash, which can make a real step many times slower."
+        ]
+    return []
 
 
 def _tracking(tables: Tables, replies: list[Reply]) -> np.typing.NDArray[np.bool_]:

@@ -13,7 +13,7 @@ from unicorn import arm_const as arm
 from darter.build.boards import Board
 from darter.build.elf import ERASED
 from darter.errors import RunError
-from darter.hil.emulator.machine import NEVER, Fault, Machine
+from darter.hil.emulator.machine import CODE_RAM, NEVER, ROM, Fault, Machine
 from darter.hil.emulator.registers import RegisterMap, field
 from darter.hil.emulator.wire import Wire
 
@@ -54,10 +54,13 @@ class Chip(ABC):
 
     def __init__(self, board: Board, image: bytes, baud: int) -> None:
         self.board = board
-        self.machine = Machine(board.cpu, board.flash.origin, image, board.flash.bytes)
-        unused = board.flash.bytes - len(image)
-        self.machine.write(board.flash.origin + len(image), bytes([ERASED]) * unused)
+        code = board.code_ram or board.flash
+        self.machine = Machine(board.cpu, code.origin, code.end)
+        flash = self.machine.add_memory(board.flash.origin, board.flash.bytes, ROM)
+        flash[:] = image.ljust(board.flash.bytes, bytes([ERASED]))
         self.machine.add_memory(board.ram.origin, board.ram.bytes)
+        if board.code_ram:
+            self.machine.add_memory(code.origin, code.bytes, CODE_RAM)
         self.wire = Wire(baud)
         self.on_pin: Callable[[str, bool], object] = lambda pin, high: None
         """Told when the firmware drives an output, such as the marker."""

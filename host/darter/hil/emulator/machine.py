@@ -16,6 +16,11 @@ from darter.hil.emulator.timing import TIMINGS
 THUMB = 1
 NEVER = 2**63
 
+# Stores to memory that may hold code are many times slower, so ordinary RAM may not.
+RAM = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
+ROM = unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC
+CODE_RAM = RAM | ROM
+
 # The M0+ has the M0's instructions.
 _MODELS = {"cortex-m4": arm.UC_CPU_ARM_CORTEX_M4, "cortex-m0plus": arm.UC_CPU_ARM_CORTEX_M0}
 
@@ -30,9 +35,9 @@ class Fault(Exception):
 
 
 class Machine:
-    """Code runs from flash, where `code` is placed at `origin`. Only that code is counted."""
+    """It starts with no memory. Only the code between two addresses is counted."""
 
-    def __init__(self, cpu: str, origin: int, code: bytes, flash_bytes: int) -> None:
+    def __init__(self, cpu: str, code_start: int, code_end: int) -> None:
         if cpu not in _MODELS:
             raise unknown("emulated CPU", cpu, _MODELS)
         # With UC_MODE_MCLASS, Unicorn would run a Cortex-M33 whatever the model.
@@ -40,16 +45,15 @@ class Machine:
         self.engine.ctl_set_cpu_model(_MODELS[cpu])
         self.engine.ctl_exits_enabled(True)
         self._regions: list[tuple[int, int, mmap.mmap]] = []
-        flash = self.add_memory(origin, flash_bytes, unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
-        flash[: len(code)] = code
         timing = TIMINGS[cpu]
 
         def measure(address: int, size: int) -> tuple[int, int]:
-            block = thumb.decode(flash[address - origin : address - origin + size], address)
+            block = thumb.decode(self.read(address, size), address)
             return len(block), timing.cycles(block)
 
         stop = ctypes.cast(uclib.uc_emu_stop, ctypes.c_void_p).value or 0
-        self.hooks = Hooks(stop, origin, len(code), timing.jump_cycles, measure, _no_register)
+        code_bytes = code_end - code_start
+        self.hooks = Hooks(stop, code_start, code_bytes, timing.jump_cycles, measure, _no_register)
         self._connect_hooks()
 
     def _connect_hooks(self) -> None:
@@ -65,10 +69,7 @@ class Machine:
         if failed:
             raise UcError(failed)
 
-    def add_memory(
-        self, origin: int, size: int, access: int = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
-    ) -> mmap.mmap:
-        """Stores to memory that may hold code are many times slower, so by default it may not."""
+    def add_memory(self, origin: int, size: int, access: int = RAM) -> mmap.mmap:
         memory = mmap.mmap(-1, size)
         pointer = ctypes.addressof(ctypes.c_char.from_buffer(memory))
         self.engine.mem_map_ptr(origin, size, access, pointer)

@@ -8,14 +8,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import unicorn
 from unicorn import arm_const as arm
 
 from darter.build.elf import Elf
 from darter.build.toolchain import TOOLCHAINS
 from darter.errors import RunError
 from darter.hil.emulator._hooks import REGISTERS_ORIGIN
-from darter.hil.emulator.machine import THUMB, Fault, Machine
+from darter.hil.emulator.machine import ROM, THUMB, Fault, Machine
 
 MAX_CYCLES = 10**10
 
@@ -25,7 +24,7 @@ _STACK, _STACK_BYTES = 0x3000_0000, 1 << 20
 _HEAP = 0x3100_0000
 _UNUSED_STACK = b"\xa5"
 
-# Code outside flash is not counted, so these two cost the caller nothing.
+# Code outside the program is not counted, so these two cost the caller nothing.
 _STUBS = 0x3F00_0000
 _ON_RETURN, _CALLBACK = _STUBS, _STUBS + 2
 _STUB_CODE = struct.pack("<3H", 0xBF30, 0x6001, 0x4770)  # wfi; str r1, [r0]; bx lr
@@ -34,7 +33,7 @@ _ARGUMENTS = (arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_R2, arm.UC_AR
 
 _SCRIPT = f"""
 SECTIONS {{
-    .text 0x08000000 : {{ *(.text .text.* .rodata .rodata.*) }}
+    .text 0x08000000 : {{ *(.text .text.* .rodata .rodata.*) . = ALIGN(4); }}
     . = {_RAM:#x};
     .data : {{ *(.data .data.*) }}
     .bss : {{ *(.bss .bss.* COMMON) end = .; }}
@@ -57,15 +56,17 @@ class Program:
     def __init__(self, elf: Elf, cpu: str) -> None:
         self.elf = elf
         self.flash_bytes = sum(len(piece.data) for piece in elf.pieces)
-        code = [piece for piece in elf.pieces if piece.used_at < _RAM][-1]
-        code_bytes = code.used_at + len(code.data) - elf.origin
-        self.machine = machine = Machine(cpu, elf.origin, bytes(code_bytes), _MEMORY_BYTES)
+        start, code = elf.code
+        self.machine = machine = Machine(cpu, start, start + len(code))
         self.read, self.write, self.address = machine.read, machine.write, elf.address
-        machine.add_memory(_RAM, _MEMORY_BYTES)
+        machine.add_memory(elf.origin, _MEMORY_BYTES, ROM)
+        if start > _RAM:
+            machine.add_memory(start, _MEMORY_BYTES, ROM)
+        machine.add_memory(_RAM, start - _RAM if start > _RAM else _MEMORY_BYTES)
         machine.add_memory(_HEAP, _MEMORY_BYTES)
         self._stack = machine.add_memory(_STACK, _STACK_BYTES)
         self._stack[:] = _UNUSED_STACK * _STACK_BYTES
-        machine.add_memory(_STUBS, 4096, unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
+        machine.add_memory(_STUBS, 4096, ROM)
         self.write(_STUBS, _STUB_CODE)
         for piece in elf.pieces:
             self.write(piece.used_at, piece.data)

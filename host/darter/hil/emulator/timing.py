@@ -3,7 +3,9 @@
 Memory is taken to have no wait states. Where a table gives a range, the middle is used.
 """
 
+import re
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from darter.build.thumb import Instruction
@@ -17,35 +19,40 @@ class Timing(NamedTuple):
 
 
 _MULTIPLE = ("ldm", "stm", "push", "pop", "vldm", "vstm", "vpush", "vpop")
+_WRITE_NO_ADDRESS = (*_MULTIPLE, "ldrd", "str", "cmp", "cmn", "tst", "teq")
 _M4_SLOW = (
     (("ldrd", "strd", "vmla", "vmls", "vnmla", "vnmls", "vfma", "vfms", "vfnm"), 3),
-    (("tbb", "tbh", "vldr", "vstr"), 2),
+    (("tbb", "tbh"), 3),
+    (("vldr", "vstr"), 2),
     (("sdiv", "udiv"), 7),  # 2 to 12, by the operands
     (("vdiv", "vsqrt"), 14),
 )
 
 
+def _m4_access(instruction: Instruction, before: Instruction | None) -> int:
+    """A single load or store."""
+    address = re.findall(r"[a-z]\w+", instruction.operands.partition("[")[2])
+    # A store to a constant offset goes through the write buffer.
+    cycles = 1 if instruction.name.startswith("str") and len(address) == 1 else 2
+    if before is None or before.name.startswith(_WRITE_NO_ADDRESS):
+        return cycles
+    needs_result = before.operands.partition(",")[0] in address
+    if before.name.startswith("ldr"):
+        return cycles if needs_result else 1  # it overlaps that load
+    return cycles + needs_result  # nothing forwards a sum to the address
+
+
 def _cortex_m4(instructions: Iterable[Instruction]) -> int:
-    total, loaded = 0, ""
-    for instruction in instructions:
+    total = 0
+    for before, instruction in pairwise([None, *instructions]):
+        assert instruction is not None
         name = instruction.name
-        first, _, rest = instruction.operands.partition(",")
-        slow = next((cycles for names, cycles in _M4_SLOW if name.startswith(names)), 0)
         if name.startswith(_MULTIPLE):
             total += 1 + instruction.words_moved
-        elif slow:
-            total += slow
-        elif name.startswith(("ldr", "str")):
-            # An access overlaps the load before it, unless that load gives it its address. A store
-            # to a constant offset goes through the write buffer.
-            overlaps = loaded and loaded not in rest
-            buffered = name.startswith("str") and (
-                ("#" in rest and "lsl" not in rest) or "," not in rest
-            )
-            total += 1 if overlaps or buffered else 2
+        elif slow := [cycles for names, cycles in _M4_SLOW if name.startswith(names)]:
+            total += slow[0]
         else:
-            total += 1
-        loaded = first if name.startswith("ldr") and not slow else ""
+            total += _m4_access(instruction, before) if name.startswith(("ldr", "str")) else 1
     return total
 
 

@@ -3,6 +3,7 @@
 from typing import ClassVar
 
 from darter.hil.emulator.chip import Cause, Chip
+from darter.hil.emulator.machine import ROM
 from darter.hil.emulator.registers import Peripheral, RegisterMap
 from darter.hil.emulator.wire import Uart, to_half
 
@@ -35,6 +36,11 @@ class Power(_Peripheral):
 
     def write_RESETREAS(self, cleared: int) -> None:
         self.reasons &= ~cleared
+
+
+class AccessProtection(_Peripheral):
+    prefix = "APPROTECT"
+    registers: ClassVar = {"DISABLE": 0}
 
 
 class Nvmc(_Peripheral):
@@ -159,6 +165,13 @@ class Port(_Peripheral):
 
 
 class Board(Chip):
+    def prepare(self) -> None:
+        """The UICR, as pyOCD leaves it after unlocking a chip."""
+        self.machine.add_memory(R.UICR_BASE, 0x1000, ROM)[:] = b"\xff" * 0x1000
+        self.machine.write(
+            R.UICR_BASE + R.UICR_APPROTECT, bytes([R.UICR_APPROTECT_PALL_HWDISABLED])
+        )
+
     def attach(self, cause: Cause) -> None:
         power = Power(self, R.POWER_BASE)
         power.reasons = {
@@ -172,6 +185,7 @@ class Board(Chip):
         for peripheral in (
             *(power, self.ppi, self.counter, uarte),
             Clock(self, R.CLOCK_BASE),
+            AccessProtection(self, R.APPROTECT_BASE),
             Nvmc(self, R.NVMC_BASE),
             Watchdog(self, R.WDT_BASE),
             Timer(self, R.TIMER0_BASE),

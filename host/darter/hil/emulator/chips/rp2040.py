@@ -4,12 +4,10 @@ from ctypes import c_int32
 from functools import partial
 from typing import ClassVar
 
-import unicorn
-
 from darter.build.image import boot_stage_crc
 from darter.errors import RunError
 from darter.hil.emulator.chip import Cause, Chip
-from darter.hil.emulator.machine import Machine
+from darter.hil.emulator.machine import CODE_RAM, Machine
 from darter.hil.emulator.registers import Peripheral, RegisterMap, field
 from darter.hil.emulator.wire import Uart, to_half
 
@@ -307,7 +305,7 @@ class Board(Chip):
         Divider(machine)
 
     def prepare(self) -> None:
-        self.machine.add_memory(_BANK_5, _BANK_BYTES, unicorn.UC_PROT_ALL)
+        self.machine.add_memory(_BANK_5, _BANK_BYTES, CODE_RAM)
         self.machine.add_memory(R.SSI_BASE, _BANK_BYTES)
 
     def boot(self) -> tuple[int, int]:
