@@ -62,9 +62,10 @@ cdef class Body:
         self.rotate(self.turn[1] * self.interval, self.turn[2] * self.interval)
         self.travel(self.speed * self.interval / 2)
 
-    def approach(self, const double[:, :, ::1] spheres, Py_ssize_t step, double[::1] closest):
+    def approach(self, const double[:, :, ::1] spheres, Py_ssize_t step, double[::1] closest,
+                 double near):
         """Lowers each sphere's closest distance by the step just flown. Gives a flag for each
-        sphere, lowest bit first, that is behind the body and falling further behind."""
+        sphere, lowest bit first, that is receding after a `near` miss or from behind the body."""
         cdef double before, after, along, length, start, ahead, share
         cdef Py_ssize_t sphere, axis
         cdef unsigned long long passed = 0
@@ -81,7 +82,7 @@ cdef class Body:
             closest[sphere] = min(
                 closest[sphere], sqrt(max(0.0, start + share * (2 * along + share * length)))
             )
-            if ahead < 0 and along > 0:
+            if along > 0 and (ahead < 0 or closest[sphere] < near):
                 passed |= 1ULL << sphere
         return passed
 

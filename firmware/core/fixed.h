@@ -13,9 +13,21 @@
 #if defined(__GNUC__)
 #define DARTER_UNROLL _Pragma("GCC unroll 16")
 #define DARTER_NOINLINE __attribute__((noinline))
+#define DARTER_INLINE inline __attribute__((always_inline))
+#define DARTER_RARELY(condition) __builtin_expect(condition, 0)
 #else
 #define DARTER_UNROLL
 #define DARTER_NOINLINE
+#define DARTER_INLINE inline
+#define DARTER_RARELY(condition) (condition)
+#endif
+
+/* For short loops of unknown length, where a board's compiler would spend more on unrolling than
+ * it saves. */
+#if defined(__GNUC__) && !__STDC_HOSTED__
+#define DARTER_ROLLED _Pragma("GCC unroll 1")
+#else
+#define DARTER_ROLLED
 #endif
 
 /* Freestanding builds have no <string.h>, but every compiler knows these. */
@@ -38,6 +50,12 @@ static inline int32_t darter_clamp(int32_t value, int32_t low, int32_t high)
 }
 
 /* Clamps to ±limit. */
+static inline int32_t darter_bound(int32_t value, int32_t limit)
+{
+    return darter_clamp(value, -limit, limit);
+}
+
+/* The same, from a wide value. */
 static inline int32_t darter_limit(int64_t value, int32_t limit)
 {
     return value > limit ? limit : value < -limit ? -limit : (int32_t)value;

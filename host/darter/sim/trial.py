@@ -87,7 +87,7 @@ class Trial:
 
     def _score(self) -> None:
         self.step += 1
-        passed = self.body.approach(self.spheres, self.step, self._closest)
+        passed = self.body.approach(self.spheres, self.step, self._closest, 3 * self._catch_m)
         self.done = (
             bool(self._closest[self.target] <= self._catch_m)
             or bool(passed >> self.target & 1)

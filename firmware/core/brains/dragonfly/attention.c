@@ -1,8 +1,8 @@
 #include "attention.h"
 
-#include "window.h"
+#include "centroid.h"
 
-#define K(i) (eye->k[24 + i])
+#define K(i) (eye->k[i < 32 ? 24 + i : 48 + i])
 #define LEAST_REACH (K(0) * 256)
 #define MOST_REACH (32 * DARTER_Q16)
 
@@ -17,6 +17,8 @@ void darter_attention_begin(darter_attention *attention, const darter_eye_tables
         .polarity = candidate->polarity,
         .reach = darter_max(LEAST_REACH, candidate->radius * (DARTER_Q16 * 7 / 8)),
         .origin = candidate->place,
+        .doubtful = candidate->doubtful,
+        .score = candidate->score,
         .plain = candidate->radius > 0,
     };
 }
@@ -42,76 +44,105 @@ static darter_patch patch_around(darter_point place, int32_t reach, int32_t side
                           ((place.y + DARTER_Q16 / 2) >> 16) - half * stride, side, side, stride};
 }
 
-/* Moves a focus to the centre of what it weighs. The weighting hides part of any offset. */
-static void recentre(darter_zone *focus, const darter_moments *sums, int32_t mass, int32_t boost)
+void darter_attention_doubt(darter_attention *attention, int32_t pixels)
 {
-    int32_t step = darter_mul(focus->reach, boost, 8);
-    focus->centre.x += darter_mul(darter_clamp(darter_ratio(sums->moment.x, mass) >> 8, -32768, 32768), step, 16);
-    focus->centre.y += darter_mul(darter_clamp(darter_ratio(sums->moment.y, mass) >> 8, -32768, 32768), step, 16);
+    int32_t *doubt = &attention->filter.place_doubt;
+    *doubt = darter_limit(*doubt + (((int64_t)pixels * pixels) >> 13), DARTER_VARIANCE_MAX);
+}
+
+/* The grey by which the prey would differ from the background if it hid a whole pixel. */
+static int32_t depth_of(const darter_window *window, const darter_eye_tables *eye)
+{
+    int32_t depth = window->polarity < 0 ? window->behind - K(29) * DARTER_GREY : DARTER_GREY_MAX - window->behind;
+    return darter_max(depth, K(33) * DARTER_GREY);
 }
 
 void darter_attention_step(darter_attention *attention, const darter_eye_tables *eye,
                            const darter_view *view, const darter_memory *memory, int32_t dt,
-                           int32_t noise)
+                           const darter_search *search)
 {
     darter_filter *filter = &attention->filter;
     darter_filter_predict(filter, dt, eye->agility);
-    int32_t gate = darter_min(darter_sqrt((uint32_t)filter->place_doubt) * K(1) / 4 + attention->reach * K(2) / 256, MOST_REACH);
+    int32_t slack = darter_sqrt((uint32_t)filter->place_doubt >> 8) * K(1) * 4;
+    int32_t gate = darter_min(slack + attention->reach * K(2) / 256, MOST_REACH);
 
     darter_window window;
     window.patch = patch_around(filter->place, darter_max(attention->reach, gate * K(3) / 256), eye->window);
     window.polarity = attention->polarity;
-    int32_t stride = window.patch.stride, area = stride * stride;
+    darter_sample(view, &window.patch, window.greys);
+    int32_t stride = window.patch.stride;
     darter_zone focus = {filter->place, darter_max(attention->reach, 2 * stride * DARTER_Q16)};
-    int32_t expected = attention->mass / area;
-    int32_t roughness = !(eye->sees & DARTER_SEES_MOTION) ? INT32_MAX : attention->plain ? noise * K(4) / 256 + expected / 32 : 0;
-    darter_window_look(&window, view, memory, focus, roughness);
+    bool blob = !(eye->sees & DARTER_SEES_MOTION), open = darter_search_is_plain(search, memory);
+    int32_t tolerance = search->noise * K(4) / (16 * 256) + darter_min(attention->area / (stride * stride * 16), 24 * DARTER_GREY);
+    bool plain = attention->plain && darter_window_subtract_plane(&window, blob ? INT16_MAX : tolerance, open ? K(34) : K(35));
+    if (!plain) {
+        darter_window_subtract_memory(&window, memory, focus);
+        attention->plain &= open || blob;
+    }
 
     bool first = attention->age == 0;
     attention->age = darter_min(attention->age + dt, 64 * DARTER_SECOND);
     attention->noise = first ? window.noise : darter_toward(attention->noise, window.noise, darter_share(dt, DARTER_MILLISECONDS(K(5))));
-    /* The noise of a weighted sum, from the mean size of a sample's. */
-    int32_t doubt = darter_mul(darter_max(attention->noise, DARTER_GREY / 2), focus.reach / stride, 16) + 1;
-
-    darter_point peak = focus.centre;
-    int32_t floor = -attention->noise * K(6) / 256;
-    if (darter_window_peak(&window, (darter_zone){filter->place, gate}, &peak) > attention->noise * K(7) / 256) {
-        focus.centre = peak;
-        darter_moments rough = darter_window_weigh(&window, focus, floor);
-        recentre(&focus, &rough, darter_max(rough.mass, doubt), K(8));
+    int32_t noise = darter_max(attention->noise, DARTER_GREY / 2);
+    if (!plain && darter_margin(view->optics, filter->place) > DARTER_Q16) {
+        darter_point cell = {(filter->place.x + 32768) >> 16, (filter->place.y + 32768) >> 16};
+        noise += darter_blame(search->flaws, memory->cells + cell.y * memory->width + cell.x, memory->width) * K(28) / 256;
     }
-    darter_moments sums = darter_window_weigh(&window, focus, floor);
-    int32_t clarity = darter_min(darter_ratio(darter_max(sums.mass, 0), doubt) >> 8, 100 * 256);
+    /* The noise of a weighted sum, from the mean size of a sample's. */
+    int32_t doubt = darter_mul(noise, focus.reach / stride, 16) + 1;
+
+    bool jumped = false;
+    if (slack > focus.reach * K(36) / 256) {
+        darter_point peak = darter_centroid_peak(&window, (darter_zone){filter->place, gate}, noise * K(7) / 256);
+        jumped = !darter_zone_touches((darter_zone){filter->place, focus.reach * 3 / 8}, peak, 0);
+        focus.centre = jumped ? peak : focus.centre;
+    }
+    darter_zone ghost = {attention->origin, K(23) * 256};
+    int32_t floor = -attention->noise * (!plain && darter_zone_touches(ghost, focus.centre, focus.reach / 2) ? K(6) : K(24)) / 256;
+    darter_moments sums = darter_centroid_weigh(&window, focus, floor);
+    int32_t depth = depth_of(&window, eye), expected = darter_mul(attention->area / (stride * stride), depth, 12);
+    int32_t clarity = darter_min(darter_clamp(sums.mass, 0, 1 << 22) * 256 / doubt, 100 * 256);
     bool seen = clarity > K(9) && sums.mass > expected * K(10) / 256;
     if (seen) {
-        int32_t mass = darter_max(sums.mass, expected);
-        recentre(&focus, &sums, mass, K(8));
-        int32_t error = darter_mul(focus.reach, darter_ratio(K(11), clarity), 16) + focus.reach * K(12) / 4096;
+        /* The weighting hides part of any offset. */
+        int32_t mass = darter_max(sums.mass, expected * K(32) / 256), step = darter_mul(focus.reach, K(8), 8);
+        focus.centre.x += darter_mul(darter_bound(sums.moment.x * 4 / mass, 512), step, 10);
+        focus.centre.y += darter_mul(darter_bound(sums.moment.y * 4 / mass, 512), step, 10);
+        /* Far more than the prey could have grown by means that something else is in the focus. */
+        int32_t allowed = expected + expected * K(37) / 256 + darter_mul(expected, dt, 16) + 2 * doubt;
+        bool crowded = attention->phase == DARTER_ATTENTION_TRACKING && sums.mass > allowed;
+        int32_t error = darter_mul(focus.reach, K(11) * 256 / clarity + K(12) / 16 + (crowded ? K(38) : 0), 8);
         darter_filter_correct(filter, focus.centre, darter_limit(((int64_t)error * error) >> 12, DARTER_VARIANCE_MAX));
 
-        int32_t trust = darter_ratio(clarity * clarity >> 8, (clarity * clarity >> 8) + K(13) * 256);
-        int32_t misfit = darter_clamp((darter_ratio(sums.spread, sums.mass) >> 8) - K(14) * 16, -6553, 6553);
-        int32_t growth = darter_mul(misfit * K(15) / 16, trust, 16);
-        attention->reach = darter_clamp(attention->reach + darter_mul(attention->reach, growth, 16), LEAST_REACH, MOST_REACH);
-        attention->mass = first ? sums.mass * area : darter_toward(attention->mass, sums.mass * area, darter_max(trust, darter_share(dt, DARTER_MILLISECONDS(K(16)))));
+        int32_t squared = clarity * clarity >> 16, trust = squared * DARTER_Q16 / (squared + K(13));
+        int32_t misfit = darter_bound(darter_bound(sums.spread / sums.mass, 256) * 256 - K(14) * 16, 6553);
+        int32_t growth = clarity < K(27) ? -4096 : darter_mul(misfit * K(15) / 16, trust, 16);
+        if (!crowded && !jumped) {
+            attention->reach = darter_clamp(attention->reach + darter_mul(attention->reach, growth, 16), LEAST_REACH, MOST_REACH);
+        }
+        int32_t area = darter_min(darter_ratio(crowded ? allowed : sums.mass, depth) >> 4, 64 * 4096) * stride * stride;
+        int32_t share = darter_share(dt, DARTER_MILLISECONDS(K(16)));
+        attention->area = first ? area : darter_toward(attention->area, area, crowded ? share : darter_max(trust, share));
     }
     if (seen && clarity > K(17)) {
         attention->unseen = darter_max(attention->unseen - 2 * dt, 0);
     } else {
         attention->unseen += dt;
     }
-    darter_window_remember(&window, view->optics, memory, (darter_zone){filter->place, focus.reach}, darter_share(dt, DARTER_MILLISECONDS(K(18))));
+    if (!plain && attention->phase == DARTER_ATTENTION_TRACKING) {
+        darter_lesson lesson = {{filter->place, focus.reach}, ghost, attention->noise * K(25) / 256, darter_share(dt, DARTER_MILLISECONDS(K(18))), attention->frames ^= 1};
+        darter_window_remember(&window, memory, &lesson);
+    }
 
     if (attention->phase == DARTER_ATTENTION_CHECKING) {
-        attention->evidence += darter_min(seen ? clarity : 0, K(19)) - K(20);
-        if (attention->evidence < 0 || (attention->plain && !window.plain && first)) {
+        attention->evidence += darter_min(seen ? clarity : 0, K(19)) - (attention->doubtful ? K(31) : K(20));
+        if (attention->evidence < 0 || attention->age > DARTER_MILLISECONDS(300)) {
             attention->phase = DARTER_ATTENTION_IDLE;
-        } else if (attention->evidence > K(21)) {
+        } else if (attention->evidence > (attention->doubtful ? K(30) : K(21)) && (!attention->doubtful || !darter_zone_touches((darter_zone){attention->origin, K(26) * 256}, filter->place, 0))) {
             attention->phase = DARTER_ATTENTION_TRACKING;
         }
     }
-    if (attention->unseen > DARTER_MILLISECONDS(K(22)) ||
-        darter_margin(view->optics, darter_view_locate(view, filter->place)) < -DARTER_Q16 / 2) {
+    if (attention->unseen > darter_min(DARTER_MILLISECONDS(K(22)), attention->age / 2 + DARTER_MILLISECONDS(10))) {
         attention->phase = DARTER_ATTENTION_IDLE;
     }
 }

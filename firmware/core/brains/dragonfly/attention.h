@@ -17,11 +17,13 @@ typedef struct {
     darter_filter filter; /* in the anchor's pixels */
     int32_t polarity;
     int32_t reach;   /* pixels: the weighting that fits the prey */
-    int32_t mass;    /* grey × pixels², smoothed */
+    int32_t area;    /* Q12 pixels² that the prey hides, smoothed */
     int32_t noise;   /* grey, smoothed */
     int32_t age, unseen; /* times */
     int32_t evidence;
     darter_point origin;
+    int32_t score, frames;
+    bool doubtful;
     bool plain;      /* it was found against a plain surround */
 } darter_attention;
 
@@ -30,7 +32,10 @@ void darter_attention_begin(darter_attention *attention, const darter_eye_tables
 
 void darter_attention_step(darter_attention *attention, const darter_eye_tables *eye,
                            const darter_view *view, const darter_memory *memory, int32_t dt,
-                           int32_t noise);
+                           const darter_search *search);
+
+/* Allows for the image having moved by some pixels more or less than expected. */
+void darter_attention_doubt(darter_attention *attention, int32_t pixels);
 
 /* Carries the prey over to an anchor at the present gaze. */
 void darter_attention_reanchor(darter_attention *attention, const darter_view *view);

@@ -102,7 +102,13 @@ static void step(const void *block, void *state, const darter_sense *sense, cons
             darter_eye_dismiss(&self->eye);
         }
     } else {
-        rate = darter_steering_intercept(tables, drift, prey.screen, darter_efference_pending(&self->efference));
+        darter_avoidance *a = &self->avoidance;
+        if (prey.fresh) { a->recent = a->earlier = prey.mass; a->watched = 0; }
+        a->watched = darter_min(a->watched + glance.dt, DARTER_SECOND);
+        a->recent = darter_toward(a->recent, prey.mass, darter_share(glance.dt, darter_min(a->watched, DARTER_MILLISECONDS(tables->eye.k[60]))));
+        a->earlier = darter_toward(a->earlier, prey.mass, darter_share(glance.dt, darter_min(a->watched, DARTER_MILLISECONDS(tables->eye.k[60] + tables->eye.k[61]))));
+        int32_t looming = darter_max(0, darter_ratio(a->recent - a->earlier, a->recent + a->earlier + 1)) * 1000 / tables->eye.k[61];
+        rate = darter_steering_intercept(tables, drift, prey.screen, darter_efference_pending(&self->efference), looming);
     }
     self->rate = darter_steering_limit(steering, rate);
 

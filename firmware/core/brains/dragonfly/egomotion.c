@@ -40,7 +40,7 @@ static void gather(landmarks *marks, darter_zone occupied)
             continue;
         }
         owed -= usable;
-        darter_patch patch = darter_memory_patch(optics, memory, i % memory->columns, i / memory->columns);
+        darter_patch patch = darter_memory_patch(memory, i % memory->columns, i / memory->columns);
         darter_point at = darter_tile_place(&patch, tile->landmark);
         if (memory->cells[at.y * optics->width + at.x].background &&
             !darter_zone_touches(occupied, darter_whole_pixels(at), 0)) {
@@ -140,6 +140,9 @@ bool darter_egomotion(const darter_view *view, const darter_memory *memory, dart
     for (int i = 1; i < REFINEMENTS; i++) {
         best = align(&marks, nudged(&best));
     }
+    if (best.misfit == INT32_MAX) {
+        return false;
+    }
     *turn = nudged(&best);
-    return best.misfit != INT32_MAX;
+    return true;
 }

@@ -3,8 +3,8 @@
 #include "egomotion.h"
 
 #define K(i) (tables->eye.k[48 + i])
-#define FAR_FROM_ANCHOR 3950 /* 1 - cos 20°, in Q16 */
-#define OFF_ANCHOR 90        /* 3° */
+#define FAR_FROM_ANCHOR 16189000 /* 1 - cos 20°, in Q28 */
+#define OFF_ANCHOR 367900 /* 3° */
 #define ANCHOR_LIFE DARTER_MILLISECONDS(600)
 
 bool darter_eye_check(const darter_dragonfly_tables *tables)
@@ -48,19 +48,21 @@ void darter_eye_dismiss(darter_eye *eye)
     eye->attention.phase = DARTER_ATTENTION_IDLE;
 }
 
-static darter_rotation turn_made(const darter_eye *eye, const darter_view *view, const darter_memory *memory,
+/* False if the turn is only the one expected. */
+static bool find_turn(darter_eye *eye, const darter_view *view, const darter_memory *memory,
                                  const darter_glance *glance)
 {
+    darter_rotation guesses[2] = {glance->turn, eye->turn};
+    eye->turn = glance->turn;
     if (glance->measured || darter_search_is_plain(&eye->search, memory)) {
-        return glance->turn;
+        return glance->measured;
     }
     /* A hand-held camera ignores the commands, so the last turn carried on is the other guess. */
-    darter_rotation guesses[2] = {glance->turn, eye->turn}, turn;
     int32_t longer = darter_min(darter_ratio(glance->dt, eye->last_dt), 8 * DARTER_Q16);
     for (int axis = 0; axis < 3; axis++) {
-        guesses[1].about[axis] = darter_limit(darter_mul(eye->turn.about[axis], longer, 16), DARTER_RADIAN);
+        guesses[1].about[axis] = darter_limit(darter_mul(guesses[1].about[axis], longer, 16), DARTER_RADIAN);
     }
-    return darter_egomotion(view, memory, occupied(&eye->attention), guesses, &turn) ? turn : glance->turn;
+    return darter_egomotion(view, memory, occupied(&eye->attention), guesses, &eye->turn);
 }
 
 /* The memory is worth keeping while it still covers what matters: the prey, or else the view. */
@@ -79,7 +81,7 @@ static bool needs_anchor(const darter_eye *eye, const darter_view *view)
 static darter_sighting sighting_of(const darter_attention *attention, const darter_view *view)
 {
     darter_point anchored = darter_to_screen(view->optics, attention->filter.place);
-    darter_point screen = darter_gaze_from_anchor(view->gaze, anchored);
+    darter_point screen = darter_gaze_from_anchor(view->gaze, anchored).screen;
     /* A flat screen enlarges things by the cube of the secant of their bearing. */
     int32_t secant_squared = DARTER_Q16 + darter_mul(anchored.x, anchored.x, 24) + darter_mul(anchored.y, anchored.y, 24);
     int32_t enlarged = darter_mul(secant_squared, darter_sqrt((uint32_t)secant_squared), 8);
@@ -87,7 +89,7 @@ static darter_sighting sighting_of(const darter_attention *attention, const dart
                              .pixel = darter_to_pixel(view->optics, screen),
                              .screen = screen,
                              .radius = darter_attention_radius(attention),
-                             .mass = darter_ratio(attention->mass, enlarged)};
+                             .mass = darter_ratio(attention->area, enlarged)};
 }
 
 darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *tables,
@@ -98,7 +100,7 @@ darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *
     darter_attention *attention = &eye->attention;
     const int32_t dt = glance->dt;
 
-    eye->turn = turn_made(eye, &view, &memory, glance);
+    bool known = find_turn(eye, &view, &memory, glance);
     eye->last_dt = dt;
     eye->anchor_age = darter_min(eye->anchor_age + dt, ANCHOR_LIFE);
     eye->ignore_for = darter_max(eye->ignore_for - dt, 0);
@@ -112,14 +114,17 @@ darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *
     bool was_tracking = attention->phase == DARTER_ATTENTION_TRACKING;
     int32_t effort = tables->eye.searching_effort;
     if (attention->phase != DARTER_ATTENTION_IDLE) {
-        darter_attention_step(attention, &tables->eye, &view, &memory, dt, eye->search.noise / 16);
+        if (!known) {
+            darter_attention_doubt(attention, darter_mul(darter_abs(eye->turn.about[1]) + darter_abs(eye->turn.about[2]), tables->optics.focal, 24));
+        }
+        darter_attention_step(attention, &tables->eye, &view, &memory, dt, &eye->search);
         darter_end_stage(probe, DARTER_STAGE_ATTENTION);
-        effort = was_tracking && glance->measured ? tables->eye.tracking_effort : effort - 6;
+        effort = was_tracking && glance->measured ? tables->eye.tracking_effort : effort - (tables->eye.window == 7 ? 9 : 14);
     }
 
     darter_zone ignored = {eye->ignored.centre, eye->ignore_for ? eye->ignored.reach : 0};
-    darter_candidate candidate = darter_search_step(&eye->search, &tables->eye, &view, &memory, dt, effort, occupied(attention), ignored);
-    if (candidate.score && attention->phase == DARTER_ATTENTION_IDLE) {
+    darter_candidate candidate = darter_search_step(&eye->search, &tables->eye, &view, &memory, dt, effort, attention->phase == DARTER_ATTENTION_TRACKING ? occupied(attention) : (darter_zone){{0, 0}, 0}, ignored);
+    if (candidate.score && (attention->phase == DARTER_ATTENTION_IDLE || (attention->phase == DARTER_ATTENTION_CHECKING && attention->doubtful && (!candidate.doubtful || (candidate.score > attention->score * 3 / 2 && !darter_zone_touches(occupied(attention), candidate.place, 0)))))) {
         darter_attention_begin(attention, &tables->eye, &candidate);
     }
     darter_end_stage(probe, DARTER_STAGE_SEARCH);
@@ -128,6 +133,10 @@ darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *
         return (darter_sighting){.tracking = false};
     }
     darter_sighting sighting = sighting_of(attention, &view);
+    if (darter_margin(&tables->optics, sighting.pixel) < -DARTER_Q16 / 2) {
+        attention->phase = DARTER_ATTENTION_IDLE;
+        return (darter_sighting){.tracking = false};
+    }
     sighting.fresh = !was_tracking;
     return sighting;
 }

@@ -4,7 +4,7 @@
 #include "tile.h"
 
 #define K(i) (run->eye->k[i])
-#define VISIT_EFFORT 2
+#define VISIT_EFFORT 4
 #define SURVEY_EFFORT 1
 #define SURVEY_EVERY 32 /* visits, in clutter */
 #define BUSY_RANGE (24 * DARTER_GREY)
@@ -16,7 +16,7 @@
 /* A change that stands out from the noise, and may yet be put down to texture. */
 typedef struct {
     darter_point at; /* whole pixels */
-    int32_t polarity, response, noise, texture; /* greys */
+    int32_t polarity, response, noise; /* greys */
     int32_t score;
 } suspect;
 
@@ -44,13 +44,13 @@ void darter_search_restart(darter_search *search)
     search->exposure = DARTER_GAIN_ONE;
     search->acute = search->outer = (darter_point){0, 0};
     search->surveyed = search->busy = 0;
+    search->moved = 0;
 }
 
 bool darter_search_is_plain(const darter_search *search, const darter_memory *memory)
 {
-    /* One prey can make four tiles busy, and a horizon a row of them. */
     int32_t tiles = memory->columns * memory->rows;
-    return search->busy + tiles - search->surveyed <= 4 + tiles / 5;
+    return search->surveyed == tiles && search->busy <= tiles / 16;
 }
 
 static bool wanted(const pass *run, int32_t polarity)
@@ -75,56 +75,35 @@ static void propose(pass *run, darter_candidate candidate)
     }
 }
 
-static void consider_spot(pass *run, darter_point at, int32_t polarity)
+/* Whether there is an isolated spot here, be it prey or not. */
+static bool consider_spot(pass *run, darter_point at, int32_t polarity)
 {
     darter_point seen = darter_view_locate(run->view, darter_whole_pixels(at));
     darter_spot spot = darter_spot_at(run->view, seen, polarity);
     int32_t needed = darter_max(FAINTEST_SPOT, run->search->noise * K(1) / 256);
     int32_t score = score_of(run, at, spot.contrast, needed);
-    if (score > darter_max(run->best.score, 255) && !darter_spot_is_sharp(run->view, seen, polarity)) {
-        propose(run, (darter_candidate){darter_whole_pixels(at), polarity, spot.radius, score});
+    if (run->plain && wanted(run, polarity) && score > darter_max(run->best.score, 255) && !darter_spot_is_sharp(run->view, seen, polarity)) {
+        propose(run, (darter_candidate){darter_whole_pixels(at), polarity, spot.radius, score, false});
     }
-}
-
-static bool is_busy(const darter_tile *tile, int32_t noise)
-{
-    (void)noise;
-    return tile->range > BUSY_RANGE;
+    return spot.contrast >= needed;
 }
 
 static void survey(pass *run, darter_tile *tile, const darter_patch *patch, const int16_t *greys,
                    bool upright)
 {
     darter_search *search = run->search;
-    int32_t was_busy = is_busy(tile, 0);
     darter_extremes extremes = darter_tile_survey(tile, patch, greys, upright);
-    search->busy = (uint16_t)(search->busy + is_busy(tile, 0) - was_busy);
     run->effort -= SURVEY_EFFORT;
-    if (!run->plain || tile->range < search->noise * K(2) / 256) {
-        return;
+    bool busy = extremes.range > search->noise * K(17) / 256 + K(18) * DARTER_GREY;
+    /* Once the scene is known to be cluttered, telling spots from clutter is not worth its cost. */
+    bool hopeful = run->plain || search->busy - tile->busy <= run->memory->columns * run->memory->rows / 4;
+    if (hopeful && extremes.range > search->noise * K(2) / 256) {
+        run->effort -= SURVEY_EFFORT;
+        busy &= !(consider_spot(run, darter_tile_place(patch, extremes.darkest), -1) ||
+                  consider_spot(run, darter_tile_place(patch, extremes.brightest), 1));
     }
-    /* Only the extreme further from the rest of the tile can be a spot. */
-    darter_point dark = darter_tile_place(patch, extremes.darkest);
-    darter_point bright = darter_tile_place(patch, extremes.brightest);
-    if (wanted(run, -1)) {
-        consider_spot(run, dark, -1);
-    }
-    if (wanted(run, 1)) {
-        consider_spot(run, bright, 1);
-    }
-}
-
-/* The span of the remembered greys around a cell. */
-static int32_t texture_at(const darter_cell *cell, int32_t width)
-{
-    int32_t lowest = DARTER_GREY_MAX, highest = 0;
-    for (int32_t row = -1; row <= 1; row++) {
-        for (int32_t column = -1; column <= 1; column++) {
-            lowest = darter_min(lowest, cell[row * width + column].background);
-            highest = darter_max(highest, cell[row * width + column].background);
-        }
-    }
-    return highest - lowest;
+    search->busy = (uint16_t)(search->busy + busy - tile->busy);
+    tile->busy = busy;
 }
 
 static void consider_change(pass *run, darter_point at, int32_t polarity, int32_t noise, int32_t unrest)
@@ -137,7 +116,7 @@ static void consider_change(pass *run, darter_point at, int32_t polarity, int32_
     const darter_cell *cell = run->memory->cells + at.y * width + at.x;
     int32_t beside = cell[-1].change + cell[1].change + cell[-width].change + cell[width].change;
     int32_t response = polarity * (cell->change + beside * K(3) / 256);
-    suspect found = {at, polarity, response, noise * K(4) / 256, 0, 0};
+    suspect found = {at, polarity, response, noise * K(4) / 256, 0};
     if (polarity > 0 && wanted(run, -1)) {
         /* Dark prey leaves a bright ghost where it was, so bright prey has more to prove. */
         found.response = response * K(5) / 256;
@@ -145,9 +124,8 @@ static void consider_change(pass *run, darter_point at, int32_t polarity, int32_
     if (found.response < found.noise || response * 256 < unrest * K(6)) {
         return;
     }
-    found.texture = texture_at(cell, width);
     found.score = score_of(run, at, found.response,
-                           found.noise + darter_mul(found.texture, run->search->mismatch, 16));
+                           found.noise + darter_blame(run->search->flaws, cell, width));
     suspect *weakest = run->suspects;
     for (suspect *other = weakest + 1; other < run->suspects + SUSPECTS; other++) {
         weakest = other->score < weakest->score ? other : weakest;
@@ -157,30 +135,30 @@ static void consider_change(pass *run, darter_point at, int32_t polarity, int32_
     }
 }
 
-static void compare(pass *run, darter_tile *tile, const darter_patch *patch, const int16_t *greys)
+static void compare(pass *run, darter_tile *tile, const darter_patch *patch, const int16_t *greys, bool inside)
 {
     darter_search *search = run->search;
-    const int32_t width = run->view->optics->width;
     uint32_t since = search->clock - tile->visited_at;
-    int32_t elapsed = since < DARTER_SECOND ? (int32_t)since : DARTER_SECOND;
+    int32_t elapsed = since < DARTER_SECOND / 2 ? (int32_t)since : DARTER_SECOND / 2;
     int32_t averaged = darter_min(tile->visits, K(7));
     darter_tile_rates rates = {
+        .gain = darter_tile_gain(run->memory, patch, greys, search->exposure),
         .background = darter_share(elapsed, DARTER_MILLISECONDS(K(8))) >> 4,
         .change = darter_share(elapsed, DARTER_MILLISECONDS(K(9))) >> 4};
     if (tile->visits < K(7)) {
         rates.background = darter_max(rates.background, 4096 / (tile->visits + 1));
     }
-    search->exposure = darter_tile_gain(run->memory->cells, width, patch, greys, search->exposure);
-    darter_tile_change change =
-        darter_tile_update(run->memory->cells, width, patch, greys, search->exposure, rates);
+    /* Q8 of the share of a pixel's noise that the two averages let into the change. */
+    int32_t passed = darter_sqrt((uint32_t)(rates.change * DARTER_Q16 / (8192 - rates.change) + K(10) * 256 / darter_max(averaged, 4)));
+    int32_t noise = search->noise * passed / 256;
+    rates.quiet = noise * K(4) / (16 * 256 * 3);
+    darter_tile_change change = darter_tile_update(run->memory, patch, greys, rates, inside && tile->whole);
+    search->exposure = rates.gain;
+    tile->whole |= inside;
     if (!tile->visits) {
         return;
     }
 
-    /* Q8 of the share of a pixel's noise that the two averages let into the change. */
-    int32_t passed = darter_sqrt((uint32_t)((darter_ratio(rates.change, 8192 - rates.change)) +
-                                            K(10) * 256 / darter_max(averaged, 4)));
-    int32_t noise = search->noise * passed / 256;
     if (tile->visits >= 3) {
         /* Settles where a third of the tiles are quieter. */
         search->noise += change.unrest > noise ? search->noise / 128 : -search->noise / 64;
@@ -188,8 +166,10 @@ static void compare(pass *run, darter_tile *tile, const darter_patch *patch, con
     }
     run->excess += darter_max(change.unrest - noise * K(11) / 256, 0) / 16;
     run->texture += tile->texture;
-    if (tile->visits >= K(12)) {
+    if (tile->visits >= K(12) && change.extremes.darkest != DARTER_NO_SAMPLE) {
         consider_change(run, darter_tile_place(patch, change.extremes.darkest), -1, noise / 16, change.unrest / 16);
+    }
+    if (tile->visits >= K(12) && change.extremes.brightest != DARTER_NO_SAMPLE) {
         consider_change(run, darter_tile_place(patch, change.extremes.brightest), 1, noise / 16, change.unrest / 16);
     }
 }
@@ -198,20 +178,20 @@ static void visit(pass *run, darter_point at)
 {
     const darter_memory *memory = run->memory;
     darter_tile *tile = memory->tiles + at.y * memory->columns + at.x;
-    darter_patch patch = darter_memory_patch(run->view->optics, memory, at.x, at.y);
+    darter_patch patch = darter_memory_patch(memory, at.x, at.y);
     int32_t half = (memory->side - 1) * DARTER_Q16 / 2;
     darter_point middle = {patch.left * DARTER_Q16 + half, patch.top * DARTER_Q16 + half};
     if (darter_zone_touches(run->occupied, middle, half)) {
         return;
     }
-    int16_t greys[DARTER_PATCH_SIDE * DARTER_PATCH_SIDE];
-    darter_view_sample(run->view, &patch, greys);
-    run->effort -= VISIT_EFFORT;
-    if (run->plain || !tile->visits || (tile->visits + at.x + 3 * at.y) % SURVEY_EVERY == 0) {
+    int16_t greys[DARTER_PATCH_SAMPLES];
+    bool inside = darter_sample(run->view, &patch, greys);
+    run->effort -= inside ? VISIT_EFFORT : VISIT_EFFORT + 1;
+    if (run->plain || !tile->visits || (tile->visits + at.x + 3 * at.y) % SURVEY_EVERY == 0 || (tile->busy && run->search->busy < memory->columns * memory->rows / 4)) {
         survey(run, tile, &patch, greys, (at.x + at.y) & 1);
     }
     if (run->eye->sees & DARTER_SEES_MOTION) {
-        compare(run, tile, &patch, greys);
+        compare(run, tile, &patch, greys, inside);
     }
     run->search->surveyed = (uint16_t)(run->search->surveyed + !tile->visits);
     tile->visited_at = run->search->clock;
@@ -233,7 +213,7 @@ static void visit_tiles(pass *run)
     darter_point rim = {(all.x + 2) / 4, (all.y + 2) / 4};
     darter_point acute = {all.x - 2 * rim.x, all.y - 2 * rim.y};
     int32_t kept = search->surveyed ? run->effort / 4 : 0;
-    for (int32_t left = acute.x * acute.y; left && run->effort > kept + 1; left--) {
+    for (int32_t left = acute.x * acute.y; left && run->effort >= kept + VISIT_EFFORT; left--) {
         visit(run, (darter_point){rim.x + search->acute.x, rim.y + search->acute.y});
         advance(&search->acute, acute);
     }
@@ -248,15 +228,15 @@ static void visit_tiles(pass *run)
 
 static void judge(pass *run, const suspect *found)
 {
-    int32_t blame = darter_mul(found->texture, run->search->mismatch, 16);
+    int32_t blame = darter_blame(run->search->flaws, run->memory->cells + found->at.y * run->view->optics->width + found->at.x, run->view->optics->width);
     int32_t score = score_of(run, found->at, found->response, found->noise + blame);
     if (score < 256) {
         return;
     }
     darter_point place = darter_whole_pixels(found->at);
     if (!darter_spot_is_sharp(run->view, darter_view_locate(run->view, place), found->polarity) ||
-        darter_gaze_departure(run->view->gaze) < 2) {
-        propose(run, (darter_candidate){place, found->polarity, 0, score});
+        run->search->moved < 256) {
+        propose(run, (darter_candidate){place, found->polarity, 0, score, (found->polarity > 0 && wanted(run, -1)) || blame > found->noise * K(16) / 256});
     }
 }
 
@@ -264,23 +244,30 @@ darter_candidate darter_search_step(darter_search *search, const darter_eye_tabl
                                     const darter_view *view, const darter_memory *memory, int32_t dt,
                                     int32_t effort, darter_zone occupied, darter_zone ignored)
 {
+    search->clock += (uint32_t)dt;
+    if (effort < VISIT_EFFORT) {
+        return (darter_candidate){.score = 0};
+    }
     pass whole = {search, eye, view, memory, occupied, ignored, effort, .plain = false};
     pass *run = &whole;
     run->plain = !(eye->sees & DARTER_SEES_MOTION) || darter_search_is_plain(search, memory);
-    search->clock += (uint32_t)dt;
     visit_tiles(run);
     if (run->texture) {
         int32_t mismatch = darter_mul(darter_min(darter_ratio(run->excess, run->texture + K(14) * DARTER_GREY), DARTER_Q16), K(13), 8);
         search->mismatch = darter_max(mismatch, darter_toward(search->mismatch, mismatch, darter_share(dt, DARTER_MILLISECONDS(K(15)))));
     }
+    int32_t pixels = darter_mul(darter_sqrt((uint32_t)darter_clamp(darter_gaze_departure(view->gaze), 0, 1 << 20) * 2), view->optics->focal, 22);
+    search->moved = darter_clamp(pixels * 256 / K(20), search->moved, 256);
+    search->flaws = (darter_flaws){search->mismatch + search->moved * K(21), search->moved * K(22)};
     /* A spot in a plain scene is the better lead: following it needs no memory. */
     for (int i = 0; i < SUSPECTS && !run->best.radius; i++) {
         if (run->suspects[i].score) {
             judge(run, run->suspects + i);
         }
     }
-    if (run->plain && run->best.score && !run->best.radius) {
-        run->best.radius = darter_spot_at(view, darter_view_locate(view, run->best.place), run->best.polarity).radius;
+    if (run->best.score && !run->best.radius) {
+        darter_spot spot = darter_spot_at(view, darter_view_locate(view, run->best.place), run->best.polarity);
+        run->best.radius = spot.contrast > search->noise * K(19) / 256 ? spot.radius : 0;
     }
     return run->best;
 }

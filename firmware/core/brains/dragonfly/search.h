@@ -11,12 +11,15 @@ typedef struct {
     int32_t polarity;
     int32_t radius; /* whole pixels out to a plain surround; 0 if it was found by its motion */
     int32_t score;  /* Q8, relative to the threshold; 0 if nothing was found */
+    bool doubtful;  /* it could be a ghost or a flaw in the memory, until it is seen to move */
 } darter_candidate;
 
 typedef struct {
     uint32_t clock;
     int32_t noise;    /* grey ×16: the mean size of a pixel's noise */
     int32_t mismatch; /* Q16: the share of texture that shows as change when nothing moves */
+    int32_t moved; /* Q8, up to 1: how far sampling has left the anchor's own grid */
+    darter_flaws flaws;
     int32_t exposure; /* the gain of the tile visited last */
     darter_point acute, outer; /* the tiles to visit next */
     uint16_t surveyed, busy;   /* counts of tiles */

@@ -9,20 +9,19 @@ static int32_t level(const darter_view *view, int32_t x, int32_t y, int32_t pola
     return polarity * view->pixels[y * view->optics->width + x];
 }
 
-/* The most extreme of the four pixels around a place. */
+/* The most extreme pixel within one of a place. */
 static darter_point summit(const darter_view *view, darter_point pixel, int32_t polarity)
 {
-    darter_point best = {0, 0};
-    int32_t highest = INT32_MIN;
-    for (int32_t corner = 0; corner < 4; corner++) {
-        darter_point at = {(pixel.x >> 16) + (corner & 1), (pixel.y >> 16) + (corner >> 1)};
-        int32_t here = level(view, at.x, at.y, polarity);
-        if (here > highest) {
-            highest = here;
-            best = at;
-        }
+    const darter_optics *optics = view->optics;
+    darter_point middle = {darter_clamp((pixel.x + DARTER_Q16 / 2) >> 16, 1, optics->width - 2),
+                           darter_clamp((pixel.y + DARTER_Q16 / 2) >> 16, 1, optics->height - 2)};
+    const uint8_t *at = view->pixels + middle.y * optics->width + middle.x;
+    int32_t best = INT32_MIN;
+    DARTER_UNROLL
+    for (int32_t i = 0; i < 9; i++) {
+        best = darter_max(best, polarity * 16 * at[(i / 3 - 1) * optics->width + i % 3 - 1] + i / 3 * 4 + i % 3);
     }
-    return best;
+    return (darter_point){middle.x + (best & 3) - 1, middle.y + ((best >> 2) & 3) - 1};
 }
 
 typedef struct {

@@ -35,10 +35,7 @@ darter_point darter_fovea_carry(const darter_steering_tables *steering, darter_p
         /* y ← y - Q·d with Q = 1, for the turn that was really made. */
         return on_screen(fovea.x - turn->about[2] / 16, fovea.y + turn->about[1] / 16);
     }
-    darter_gaze gaze;
-    darter_gaze_anchor(&gaze);
-    darter_gaze_turn(&gaze, turn);
-    return darter_gaze_from_anchor(&gaze, fovea);
+    return darter_gaze_carry(fovea, turn);
 }
 
 static bool relaxes(const darter_steering_tables *steering)
@@ -61,25 +58,27 @@ darter_point darter_steering_drift(const darter_steering_tables *steering, darte
 }
 
 static int32_t intercept_along(const darter_dragonfly_tables *tables, int32_t drift, int32_t prey,
-                               int32_t pending, int32_t pixels)
+                               int32_t pending, int32_t pixels, int32_t looming)
 {
     const darter_steering_tables *steering = &tables->steering;
-    int64_t rate = ((int64_t)drift * steering->gain >> 16) - ((int64_t)pending * steering->anticipation >> 24);
+    int64_t rate = ((int64_t)drift * steering->gain >> 16) - ((int64_t)pending * (steering->anticipation + darter_min(looming, K(6) * 65536) * (int64_t)K(3) / 256) >> 24);
     if (relaxes(steering)) {
         /* Lead is given up before it would push the prey out of view. */
         int32_t edge = darter_mul(pixels * K(0), tables->optics.inverse_focal, 17);
         int32_t bearing = darter_limit(prey - darter_mul(pending, DARTER_Q16 + darter_mul(prey, prey, 24), 24) * 16ll, DARTER_SCREEN_MAX);
         rate += (bearing - darter_clamp(bearing, -edge, edge)) * K(1) / 16;
-        rate += (prey / 16) * K(2) / 256;
+        rate += (prey / 16) * (K(2) - 100) / 64;
     }
     return darter_limit(rate, MOST_RATE);
 }
 
 darter_point darter_steering_intercept(const darter_dragonfly_tables *tables, darter_point drift,
-                                       darter_point prey, darter_point pending)
+                                       darter_point prey, darter_point pending, int32_t looming)
 {
-    return (darter_point){intercept_along(tables, drift.x, prey.x, pending.x, tables->optics.width),
-                          intercept_along(tables, drift.y, prey.y, pending.y, tables->optics.height)};
+    int32_t secant_squared = DARTER_Q16 + darter_mul(prey.x, prey.x, 24) * K(7) / 256 + darter_mul(prey.y, prey.y, 24) * K(7) / 256;
+    if (relaxes(&tables->steering)) drift = (darter_point){darter_ratio(drift.x, secant_squared), darter_ratio(drift.y, secant_squared)};
+    return (darter_point){intercept_along(tables, drift.x, prey.x, pending.x, tables->optics.width, looming),
+                          intercept_along(tables, drift.y, prey.y, pending.y, tables->optics.height, looming)};
 }
 
 darter_point darter_steering_limit(const darter_steering_tables *steering, darter_point rate)

@@ -23,7 +23,7 @@ darter_point darter_steering_drift(const darter_steering_tables *steering, darte
 
 /* The rate that closes on the prey, given the turn already on its way. */
 darter_point darter_steering_intercept(const darter_dragonfly_tables *tables, darter_point drift,
-                                       darter_point prey, darter_point pending);
+                                       darter_point prey, darter_point pending, int32_t looming);
 
 /* A rate scaled down, if need be, to what the body can do. */
 darter_point darter_steering_limit(const darter_steering_tables *steering, darter_point rate);

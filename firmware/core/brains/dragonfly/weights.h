@@ -66,7 +66,7 @@ typedef struct {
     uint16_t padding;
     int32_t agility;           /* Q20 pixels² of acceleration noise in a tick³; see filter.h */
     int32_t speed_doubt;       /* Q20 variance of a new prey's speed, in pixels a tick */
-    int32_t k[80];
+    int32_t k[96];
 } darter_eye_tables;
 
 typedef enum {
@@ -94,10 +94,10 @@ typedef struct {
     darter_steering_tables steering;
 } darter_dragonfly_tables;
 
-/* The Q16 share of its error that a low-pass filter makes up in one step. */
+/* The Q16 share of its error that a low-pass filter makes up in one step, of under a second. */
 static inline int32_t darter_share(int32_t step, int32_t time_constant)
 {
-    return darter_ratio(step, step + time_constant);
+    return (int32_t)(((uint32_t)step << 12) / (uint32_t)(step + time_constant)) << 4;
 }
 
 static inline int32_t darter_toward(int32_t value, int32_t goal, int32_t share)

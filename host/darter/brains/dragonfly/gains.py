@@ -14,7 +14,7 @@ class Gains(NamedTuple):
 def gains_for(config: Config) -> Gains:
     """The tuned gains, except where the configuration gives its own."""
     tuned = {
-        "dragonfly": Gains(3.0, 0.01, 5.0),
+        "dragonfly": Gains(14.0, 0.0125, 42.0),
         "proportional": Gains(3.0, 0.01, 5.0),
         "pursuit": Gains(1.0, 0.05, 10.0),
         "paper": Gains(1.0, 0.0, 0.0),

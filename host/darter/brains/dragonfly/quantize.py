@@ -22,35 +22,14 @@ _RULES = {
     "proportional": "PROPORTIONAL",
 }
 
-K = [0] * 80
-K[:16] = [40, 48, 96, 100, 2000, 170, 1280, 10, 300, 15, 200, 280, 3, 1000, 20, 30]
-K[24:47] = [
-    666,
-    768,
-    200,
-    100,
-    640,
-    30,
-    384,
-    1536,
-    384,
-    256,
-    64,
-    70,
-    20,
-    100,
-    400,
-    48,
-    30,
-    640,
-    100,
-    2048,
-    640,
-    1500,
-    120,
-]
-K[56:59] = [220, 30, 0]
+K = [0] * 96
+# fmt: off
+K[:23] = [40, 48, 96, 100, 2000, 170, 1280, 10, 300, 15, 200, 280, 3, 1000, 20, 30, 100, 112, 4, 100, 60, 15, 100]
+K[24:56] = [666, 768, 200, 100, 1100, 30, 384, 1536, 384, 256, 64, 70, 20, 100, 400, 48, 30, 640, 50, 2048, 640, 1500, 120, 640, 1500, 600, 300, 1000, 60, 10, 5000, 1000]
+K[56:64] = [170, 15, 150, 600, 6, 25, 8, 200]
 K[64:76] = [40, 200, 80, 100, 640, 640, 50, 80, 256, 25, 5, 256]
+K[80:87] = [200, 24, 7, 1, 100, 100, 60]
+# fmt: on
 EXTRA = {"agility": 50.0, "speed": 0.7}
 
 
@@ -104,8 +83,8 @@ def _eye(config: Config) -> dict[str, Any]:
         "sees": sees,
         "tile": tile,
         "window": 7 if small else 9,
-        "searching_effort": min(3.0, (0.6 if small else 0.85) * slowness) * tiles,
-        "tracking_effort": 0 if small else min(3.0, 0.07 * slowness) * tiles,
+        "searching_effort": min(7.0, (1.0 if small else 1.8) * slowness) * tiles,
+        "tracking_effort": 0 if small else min(7.0, 0.14 * slowness) * tiles,
         "caution": 256 / brain.sensitivity,
         "agility": min(most, EXTRA["agility"] * pixels_a_tick**2 * _TICK_S) * one,
         "speed_doubt": min(most, (EXTRA["speed"] * pixels_a_tick) ** 2) * one,
