@@ -22,14 +22,6 @@
 #define DARTER_RARELY(condition) (condition)
 #endif
 
-/* For short loops of unknown length, where a board's compiler would spend more on unrolling than
- * it saves. */
-#if defined(__GNUC__) && !__STDC_HOSTED__
-#define DARTER_ROLLED _Pragma("GCC unroll 1")
-#else
-#define DARTER_ROLLED
-#endif
-
 /* Freestanding builds have no <string.h>, but every compiler knows these. */
 #if __STDC_HOSTED__
 #include <string.h>
@@ -67,7 +59,7 @@ static inline int32_t darter_mul(int32_t a, int32_t b, int shift)
     return (int32_t)(((int64_t)a * b + ((int64_t)1 << (shift - 1))) >> shift);
 }
 
-/* numerator / denominator in Q16, to about 15 significant bits, clamped to ±2^30. The denominator
+/* numerator / denominator in Q16, to about 15 significant bits, within ±2^30. The denominator
  * is positive. One 32-bit division, since Cortex-M has no 64-bit one. */
 int32_t darter_ratio(int32_t numerator, int32_t denominator);
 

@@ -97,7 +97,8 @@ class Brain(Section):
     # Gains left out are derived from the body; see brains/dragonfly/gains.py.
     gain: float | None = Field(None, ge=0, le=100)
     relax_s: float | None = Field(None, ge=0.001, le=1)
-    anticipation: float | None = Field(None, ge=0, le=50)
+    anticipation: float | None = Field(None, ge=0, le=500)
+    urgency: float | None = Field(None, ge=0, le=100)
     fovea_deg: tuple[Bearing, Bearing] = (0.0, 0.0)
     polarity: Literal["any", "dark", "bright"] = "any"
     sensitivity: float = Field(1.0, ge=0.1, le=10)

@@ -62,12 +62,12 @@ void darter_attention_step(darter_attention *attention, const darter_eye_tables 
                            const darter_search *search)
 {
     darter_filter *filter = &attention->filter;
-    darter_filter_predict(filter, dt, eye->agility);
+    darter_filter_predict(filter, dt, darter_limit(eye->agility + (int64_t)attention->area * K(40) / 16, DARTER_VARIANCE_MAX));
     int32_t slack = darter_sqrt((uint32_t)filter->place_doubt >> 8) * K(1) * 4;
     int32_t gate = darter_min(slack + attention->reach * K(2) / 256, MOST_REACH);
 
     darter_window window;
-    window.patch = patch_around(filter->place, darter_max(attention->reach, gate * K(3) / 256), eye->window);
+    window.patch = patch_around(filter->place, darter_max(attention->reach, darter_min(gate * K(3) / 256, eye->window * DARTER_Q16)), eye->window);
     window.polarity = attention->polarity;
     darter_sample(view, &window.patch, window.greys);
     int32_t stride = window.patch.stride;
@@ -117,6 +117,10 @@ void darter_attention_step(darter_attention *attention, const darter_eye_tables 
         int32_t squared = clarity * clarity >> 16, trust = squared * DARTER_Q16 / (squared + K(13));
         int32_t misfit = darter_bound(darter_bound(sums.spread / sums.mass, 256) * 256 - K(14) * 16, 6553);
         int32_t growth = clarity < K(27) ? -4096 : darter_mul(misfit * K(15) / 16, trust, 16);
+        /* It cannot be much wider than the area that it hides. */
+        if (darter_mul(attention->reach, attention->reach, 20) > darter_mul(LEAST_REACH, LEAST_REACH, 20) + attention->area / 16 * K(39)) {
+            growth = darter_min(growth, 0);
+        }
         if (!crowded && !jumped) {
             attention->reach = darter_clamp(attention->reach + darter_mul(attention->reach, growth, 16), LEAST_REACH, MOST_REACH);
         }
@@ -124,13 +128,16 @@ void darter_attention_step(darter_attention *attention, const darter_eye_tables 
         int32_t share = darter_share(dt, DARTER_MILLISECONDS(K(16)));
         attention->area = first ? area : darter_toward(attention->area, area, crowded ? share : darter_max(trust, share));
     }
+#ifdef DBG
+    printf("ph%d age%d at %.1f %.1f v %.2f %.2f pl%d st%d noise %.1f/%.1f clar %.1f mass %.0f exp %.0f behind %.0f reach %.1f slack %.1f j%d seen%d mis %.2f\n",attention->phase,attention->age>>10,filter->place.x/65536.,filter->place.y/65536.,filter->velocity.x/65536.,filter->velocity.y/65536.,plain,stride,attention->noise/64.,noise/64.,clarity/256.,sums.mass/64.,expected/64.,window.behind/64.,attention->reach/65536.,slack/65536.,jumped,seen,search->mismatch/65536.);
+#endif
     if (seen && clarity > K(17)) {
         attention->unseen = darter_max(attention->unseen - 2 * dt, 0);
     } else {
         attention->unseen += dt;
     }
     if (!plain && attention->phase == DARTER_ATTENTION_TRACKING) {
-        darter_lesson lesson = {{filter->place, focus.reach}, ghost, attention->noise * K(25) / 256, darter_share(dt, DARTER_MILLISECONDS(K(18))), attention->frames ^= 1};
+        darter_lesson lesson = {{filter->place, focus.reach}, ghost, attention->noise * K(25) / 256, darter_share(dt, search->memory_span * K(18) / 256), attention->frames ^= 1};
         darter_window_remember(&window, memory, &lesson);
     }
 

@@ -1,6 +1,16 @@
 #include "avoid.h"
 
-#define K(i) (tables->eye.k[64 + i])
+#define PERCENT(n) ((n) * DARTER_Q16 / 100)
+#define DRIFT_MEMORY DARTER_MILLISECONDS(80)
+#define PATIENCE DARTER_MILLISECONDS(250)
+
+typedef struct {
+    int32_t least_looming; /* per second */
+    int32_t most_drift;    /* rad/s */
+} alarm;
+
+/* It is easier to stay alarmed than to become so, or the turn would stop as soon as it worked. */
+static const alarm calm = {PERCENT(39), PERCENT(20)}, alarmed = {PERCENT(31), PERCENT(100)};
 
 static int32_t length(darter_point vector)
 {
@@ -8,46 +18,42 @@ static int32_t length(darter_point vector)
     return darter_max(x, y) + darter_min(x, y) * 3 / 8; /* within 7% */
 }
 
-darter_point darter_avoid_step(darter_avoidance *avoidance, const darter_dragonfly_tables *tables,
-                               const darter_sighting *obstacle, darter_point drift, int32_t dt)
+static bool threatens(const alarm *limits, const darter_steering_tables *steering, int32_t looming, int32_t drift)
 {
-    const darter_steering_tables *steering = &tables->steering;
-    if (obstacle->fresh) {
-        *avoidance = (darter_avoidance){.watched = 0};
-    }
-    /* Until a filter has had its time, it is the plain mean so far. */
-    int32_t quick = darter_share(dt, darter_min(avoidance->watched, DARTER_MILLISECONDS(K(0))));
-    int32_t slow = darter_share(dt, darter_min(avoidance->watched, DARTER_MILLISECONDS(K(1))));
-    int32_t steady = darter_share(dt, darter_min(avoidance->watched, DARTER_MILLISECONDS(K(2))));
-    avoidance->watched = darter_min(avoidance->watched + dt, DARTER_SECOND);
-    avoidance->recent = darter_toward(avoidance->recent, obstacle->mass, quick);
-    avoidance->earlier = darter_toward(avoidance->earlier, obstacle->mass, slow);
-    avoidance->drift.x = darter_toward(avoidance->drift.x, drift.x, steady);
-    avoidance->drift.y = darter_toward(avoidance->drift.y, drift.y, steady);
+    /* It will pass at about speed × drift / looming². The margin covers their errors. */
+    int64_t close = ((int64_t)darter_mul(looming, looming, 16) * steering->berth >> 16) * 5 / 2;
+    return looming > limits->least_looming && drift < close && drift < limits->most_drift;
+}
 
-    /* Area goes as 1/range², so half its rate of growth is 1/(time to contact). */
-    int32_t growth = darter_ratio(avoidance->recent - avoidance->earlier, avoidance->recent + avoidance->earlier + 1);
-    int32_t looming = darter_clamp(growth, 0, DARTER_Q16) * 1000 / (K(1) - K(0));
-    /* The miss distance is about speed × drift / looming². */
-    int32_t allowed = darter_limit(((int64_t)darter_mul(looming, looming, 16) * steering->berth) >> 16, 1 << 24);
-    int32_t drifting = length(avoidance->drift);
-    bool dodging = avoidance->escape.x || avoidance->escape.y;
-    bool threat = looming > (dodging ? K(6) : K(3)) * 256 && drifting < allowed * (dodging ? K(5) : K(4)) / 256 && drifting < (dodging ? K(8) : K(7)) * 256;
-    avoidance->harmless = threat ? 0 : darter_min(avoidance->harmless + dt, DARTER_SECOND);
-    if (!threat) {
+/* Against the drift, which widens it; with none, away from the obstacle and then to the right. */
+static darter_point escape_from(darter_point drift, darter_point place, int32_t rate)
+{
+    darter_point away = {-drift.x - place.x / 160 + PERCENT(2), -drift.y - place.y / 160};
+    int32_t size = length(away) + 1;
+    return (darter_point){darter_mul(darter_ratio(away.x, size), rate, 16) | 1, darter_mul(darter_ratio(away.y, size), rate, 16)};
+}
+
+darter_point darter_avoid_step(darter_avoidance *avoidance, const darter_steering_tables *steering,
+                               const darter_bearing *obstacle, int32_t dt)
+{
+    int32_t share = darter_share(dt, avoidance->watched);
+    avoidance->watched = darter_min(avoidance->watched + dt, DRIFT_MEMORY);
+    avoidance->drift.x = darter_toward(avoidance->drift.x, obstacle->drift.x, share);
+    avoidance->drift.y = darter_toward(avoidance->drift.y, obstacle->drift.y, share);
+
+    bool dodging = avoidance->escape.x != 0;
+    if (threatens(dodging ? &alarmed : &calm, steering, obstacle->looming, length(avoidance->drift))) {
+        avoidance->harmless = 0;
+        if (!dodging) {
+            avoidance->escape = escape_from(avoidance->drift, obstacle->place, steering->turn_limit);
+        }
+    } else {
+        /* A slow drift may yet turn out to be a collision, once the image is seen to grow. */
+        bool passing = length(avoidance->drift) >= calm.most_drift || obstacle->looming < -calm.least_looming;
+        avoidance->harmless = passing ? darter_min(avoidance->harmless + dt, PATIENCE) : 0;
         avoidance->escape = (darter_point){0, 0};
-    } else if (!dodging) {
-        /* Against the drift, which widens it; with none, away from the obstacle and to the right. */
-        darter_point away = {-avoidance->drift.x - (obstacle->screen.x >> 4) * K(9) / 256 + K(10) * 256,
-                             (-avoidance->drift.y - (obstacle->screen.y >> 4) * K(9) / 256) * K(11) / 256};
-        int32_t size = length(away) + 1;
-        avoidance->escape = (darter_point){darter_mul(darter_ratio(away.x, size), steering->turn_limit, 16) | 1,
-                                           darter_mul(darter_ratio(away.y, size), steering->turn_limit, 16)};
     }
     return avoidance->escape;
 }
 
-bool darter_avoid_is_done(const darter_avoidance *avoidance)
-{
-    return avoidance->harmless >= DARTER_SECOND / 2 && avoidance->recent <= avoidance->earlier;
-}
+bool darter_avoid_is_done(const darter_avoidance *avoidance) { return avoidance->harmless >= PATIENCE; }

@@ -34,7 +34,6 @@ darter_point darter_centroid_peak(const darter_window *window, darter_zone gate,
     int32_t best = 0;
     for (int32_t y = 1 - half; y < half; y++) {
         const int16_t *at = window->contrast + (y + half) * side + 1;
-        DARTER_ROLLED
         for (int32_t x = 1 - half; x < half; x++, at++) {
             if (2 * at[0] < least) {
                 continue;
@@ -62,7 +61,6 @@ darter_moments darter_centroid_weigh(const darter_window *window, darter_zone fo
     for (int32_t row = 0; row < down.count; row++) {
         const int16_t *contrast = window->contrast + (down.first + row) * patch->columns + across.first;
         int32_t mass = 0, moment = 0, spread = 0;
-        DARTER_ROLLED
         for (int32_t column = 0; column < across.count; column++) {
             int32_t weighted = (darter_max(contrast[column], floor) * across.at[column].weight) >> 8;
             int32_t levered = weighted * across.at[column].offset;

@@ -1,12 +1,14 @@
 /* The dragonfly brain: frame → eye → network → turn rates. */
 #include "avoid.h"
 #include "efference.h"
-#include "steering.h"
+#include "eye.h"
+#include "looming.h"
 
 #define LONGEST_GAP_US 250000u /* after which nothing seen before can be trusted */
 
 typedef struct {
     darter_efference efference;
+    darter_looming looming;
     darter_avoidance avoidance;
     darter_point fovea; /* screen */
     darter_point rate;  /* commanded last, right and down */
@@ -36,7 +38,6 @@ static void reset(const void *block, void *state)
     const darter_dragonfly_tables *tables = block;
     dragonfly *self = state;
     darter_efference_reset(&self->efference, &tables->steering);
-    self->avoidance = (darter_avoidance){.watched = 0};
     self->fovea = self->rate = (darter_point){0, 0};
     darter_eye_reset(&self->eye, tables);
 }
@@ -70,6 +71,25 @@ static darter_turn offset_between(darter_point prey, darter_point fovea)
     return (darter_turn){shift, {shift.x * 16, shift.y * 16}};
 }
 
+static darter_point steer(dragonfly *self, const darter_dragonfly_tables *tables, const darter_sighting *prey, darter_point angle, int32_t dt)
+{
+    const darter_steering_tables *steering = &tables->steering;
+    if (prey->fresh) {
+        self->looming = (darter_looming){0, 0, 0};
+        self->avoidance = (darter_avoidance){{0, 0}, 0, 0, {0, 0}};
+    }
+    darter_bearing bearing = {prey->screen, darter_steering_drift(steering, angle, dt),
+                              darter_looming_step(&self->looming, steering, prey->area, dt)};
+    if (!steering->avoids) {
+        return darter_steering_intercept(tables, &bearing, darter_efference_pending(&self->efference), dt);
+    }
+    darter_point rate = darter_avoid_step(&self->avoidance, steering, &bearing, dt);
+    if (darter_avoid_is_done(&self->avoidance)) {
+        darter_eye_dismiss(&self->eye);
+    }
+    return rate;
+}
+
 static void step(const void *block, void *state, const darter_sense *sense, const uint8_t *pixels,
                  void *output, const darter_probe *probe)
 {
@@ -95,22 +115,7 @@ static void step(const void *block, void *state, const darter_sense *sense, cons
     darter_end_stage(probe, DARTER_STAGE_NETWORK);
 
     self->fovea = darter_fovea_relax(steering, fovea, turn.shift, glance.dt);
-    darter_point drift = darter_steering_drift(steering, turn.angle, glance.dt), rate;
-    if (steering->avoids) {
-        rate = darter_avoid_step(&self->avoidance, tables, &prey, drift, glance.dt);
-        if (darter_avoid_is_done(&self->avoidance)) {
-            darter_eye_dismiss(&self->eye);
-        }
-    } else {
-        darter_avoidance *a = &self->avoidance;
-        if (prey.fresh) { a->recent = a->earlier = prey.mass; a->watched = 0; }
-        a->watched = darter_min(a->watched + glance.dt, DARTER_SECOND);
-        a->recent = darter_toward(a->recent, prey.mass, darter_share(glance.dt, darter_min(a->watched, DARTER_MILLISECONDS(tables->eye.k[60]))));
-        a->earlier = darter_toward(a->earlier, prey.mass, darter_share(glance.dt, darter_min(a->watched, DARTER_MILLISECONDS(tables->eye.k[60] + tables->eye.k[61]))));
-        int32_t looming = darter_max(0, darter_ratio(a->recent - a->earlier, a->recent + a->earlier + 1)) * 1000 / tables->eye.k[61];
-        rate = darter_steering_intercept(tables, drift, prey.screen, darter_efference_pending(&self->efference), looming);
-    }
-    self->rate = darter_steering_limit(steering, rate);
+    self->rate = darter_steering_limit(steering, steer(self, tables, &prey, turn.angle, glance.dt));
 
     darter_point fovea_pixel = darter_to_pixel(&tables->optics, fovea);
     *command = (darter_command){.yaw_rate = self->rate.x,

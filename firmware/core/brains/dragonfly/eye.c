@@ -66,9 +66,12 @@ static bool find_turn(darter_eye *eye, const darter_view *view, const darter_mem
 }
 
 /* The memory is worth keeping while it still covers what matters: the prey, or else the view. */
-static bool needs_anchor(const darter_eye *eye, const darter_view *view)
+static bool needs_anchor(const darter_eye *eye, const darter_view *view, int32_t view_k)
 {
     int32_t departure = darter_gaze_departure(&eye->gaze);
+    if (eye->gaze.travel[0] > view_k * (1 << 20)) {
+        return true;
+    }
     if (eye->attention.phase == DARTER_ATTENTION_IDLE) {
         return departure > (eye->anchor_age < ANCHOR_LIFE ? FAR_FROM_ANCHOR : OFF_ANCHOR);
     }
@@ -85,11 +88,14 @@ static darter_sighting sighting_of(const darter_attention *attention, const dart
     /* A flat screen enlarges things by the cube of the secant of their bearing. */
     int32_t secant_squared = DARTER_Q16 + darter_mul(anchored.x, anchored.x, 24) + darter_mul(anchored.y, anchored.y, 24);
     int32_t enlarged = darter_mul(secant_squared, darter_sqrt((uint32_t)secant_squared), 8);
+    /* And the anchor's pixels shrink it by however much the background has neared. */
+    int32_t remaining = DARTER_Q16 - (view->gaze->travel[0] >> 12);
+    enlarged = darter_mul(darter_mul(enlarged, remaining, 16), remaining, 16);
     return (darter_sighting){.tracking = true,
                              .pixel = darter_to_pixel(view->optics, screen),
                              .screen = screen,
                              .radius = darter_attention_radius(attention),
-                             .mass = darter_ratio(attention->area, enlarged)};
+                             .area = darter_ratio(attention->area, enlarged)};
 }
 
 darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *tables,
@@ -104,8 +110,11 @@ darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *
     eye->last_dt = dt;
     eye->anchor_age = darter_min(eye->anchor_age + dt, ANCHOR_LIFE);
     eye->ignore_for = darter_max(eye->ignore_for - dt, 0);
+    int32_t travelled = darter_parallax_step(&eye->search.parallax, &tables->eye, dt);
+    /* Without a gyro, a wrong field of view would pass for travel. */
+    darter_gaze_travel(&eye->gaze, glance->measured ? travelled : 0);
     darter_gaze_turn(&eye->gaze, &eye->turn);
-    if (needs_anchor(eye, &view)) {
+    if (needs_anchor(eye, &view, tables->eye.k[71])) {
         darter_attention_reanchor(attention, &view);
         anchor(eye, tables, &memory);
     }

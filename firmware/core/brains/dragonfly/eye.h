@@ -26,7 +26,7 @@ typedef struct {
     bool tracking, fresh; /* fresh on the first frame of a prey */
     darter_point pixel, screen;
     int32_t radius; /* pixels */
-    int32_t mass;   /* in proportion to its solid angle */
+    int32_t area;   /* Q12 pixels², as if it were on the axis */
 } darter_sighting;
 
 bool darter_eye_check(const darter_dragonfly_tables *tables);

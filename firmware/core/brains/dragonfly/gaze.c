@@ -5,7 +5,7 @@
 
 void darter_gaze_anchor(darter_gaze *gaze)
 {
-    *gaze = (darter_gaze){{ONE, 0, 0, 0}, {{ONE / 4, 0, 0}, {0, ONE / 4, 0}, {0, 0, ONE / 4}}};
+    *gaze = (darter_gaze){{ONE, 0, 0, 0}, {{ONE / 4, 0, 0}, {0, ONE / 4, 0}, {0, 0, ONE / 4}}, {0, 0, 0}, {ONE / 4, 0, 0}};
 }
 
 static int32_t dot4(const int32_t *q, int32_t a, int32_t b, int32_t c, int32_t d)
@@ -34,10 +34,23 @@ void darter_gaze_turn(darter_gaze *gaze, const darter_rotation *rotation)
     int32_t bb = twice(b, b), cc = twice(c, c), dd = twice(d, d);
     int32_t ab = twice(a, b), ac = twice(a, c), ad = twice(a, d);
     int32_t bc = twice(b, c), bd = twice(b, d), cd = twice(c, d);
-    *gaze = (darter_gaze){{a, b, c, d},
-                          {{ONE / 4 - cc - dd, bc + ad, bd - ac},
-                           {bc - ad, ONE / 4 - bb - dd, cd + ab},
-                           {bd + ac, cd - ab, ONE / 4 - bb - cc}}};
+    const int32_t axes[3][3] = {{ONE / 4 - cc - dd, bc + ad, bd - ac},
+                                {bc - ad, ONE / 4 - bb - dd, cd + ab},
+                                {bd + ac, cd - ab, ONE / 4 - bb - cc}};
+    q[0] = a, q[1] = b, q[2] = c, q[3] = d;
+    DARTER_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const int32_t *along = axes[axis], *travel = gaze->travel;
+        gaze->axes[axis][0] = along[0], gaze->axes[axis][1] = along[1], gaze->axes[axis][2] = along[2];
+        gaze->forward[axis] = along[0] - (int32_t)(((int64_t)along[0] * travel[0] + (int64_t)along[1] * travel[1] + (int64_t)along[2] * travel[2]) >> 28);
+    }
+}
+
+void darter_gaze_travel(darter_gaze *gaze, int32_t distance)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        gaze->travel[axis] = darter_bound(gaze->travel[axis] + darter_mul(gaze->axes[0][axis], distance, 28), ONE / 8);
+    }
 }
 
 int32_t darter_gaze_departure(const darter_gaze *gaze)
@@ -46,9 +59,10 @@ int32_t darter_gaze_departure(const darter_gaze *gaze)
 }
 
 /* The ray through a place on the screen, along an axis given in Q28. */
-static int32_t along(const int32_t *axis, darter_point screen)
+static int32_t along(const darter_gaze *gaze, int which, darter_point screen)
 {
-    return (axis[0] >> 8) + (int32_t)(((int64_t)axis[1] * screen.x + (int64_t)axis[2] * screen.y) >> 28);
+    const int32_t *axis = gaze->axes[which];
+    return (gaze->forward[which] >> 8) + (int32_t)(((int64_t)axis[1] * screen.x + (int64_t)axis[2] * screen.y) >> 28);
 }
 
 static darter_projection project(int32_t forward, int32_t right, int32_t down)
@@ -60,7 +74,7 @@ static darter_projection project(int32_t forward, int32_t right, int32_t down)
 
 darter_projection darter_gaze_from_anchor(const darter_gaze *gaze, darter_point screen)
 {
-    return project(along(gaze->axes[0], screen), along(gaze->axes[1], screen), along(gaze->axes[2], screen));
+    return project(along(gaze, 0, screen), along(gaze, 1, screen), along(gaze, 2, screen));
 }
 
 /* A turn's cross product with a ray. */

@@ -39,36 +39,30 @@ static DARTER_INLINE void next_row(warp *coordinate)
     coordinate->across += coordinate->across_down;
 }
 
-static DARTER_INLINE void sample_rows(const darter_view *view, const darter_patch *patch, warp warps[2],
-                                      int16_t *greys, bool checked)
+/* The usual patch: wholly in the frame, and wide enough to unroll with few tests. */
+static DARTER_NOINLINE void sample_row_inside(const uint8_t *pixels, int32_t width, const warp warps[2], int16_t *greys, int32_t columns)
 {
-    const darter_optics *optics = view->optics;
-    const uint8_t *pixels = view->pixels;
-    const int32_t width = optics->width, bend_x = warps[0].across_across, bend_y = warps[1].across_across;
-    for (int32_t rows = patch->rows; rows; rows--) {
-        int32_t x = warps[0].at, dx = warps[0].across, y = warps[1].at, dy = warps[1].across;
-        const int16_t *end = greys + patch->columns;
-        next_row(warps);
-        next_row(warps + 1);
-        DARTER_ROLLED
-        do {
-            bool outside = checked && !darter_readable(optics, x, y);
-            *greys++ = (int16_t)(outside ? 0 : darter_grey_at(pixels, width, x, y));
-            x += dx, dx += bend_x;
-            y += dy, dy += bend_y;
-        } while (greys != end);
+    int32_t x = warps[0].at, dx = warps[0].across, y = warps[1].at, dy = warps[1].across;
+    DARTER_UNROLL
+    for (int32_t column = 0; column < DARTER_PATCH_SIDE; column++) {
+        if (column >= DARTER_PATCH_USUAL && column == columns) {
+            break;
+        }
+        greys[column] = (int16_t)darter_grey_at(pixels, width, x, y);
+        x += dx, dx += warps[0].across_across;
+        y += dy, dy += warps[1].across_across;
     }
 }
 
-/* Functions of their own, so that each inner loop has every register. */
-static DARTER_NOINLINE void sample_inside(const darter_view *view, const darter_patch *patch, warp warps[2], int16_t *greys)
+static DARTER_NOINLINE void sample_row(const darter_view *view, const warp warps[2], int16_t *greys, int32_t columns)
 {
-    sample_rows(view, patch, warps, greys, false);
-}
-
-static DARTER_NOINLINE void sample_anywhere(const darter_view *view, const darter_patch *patch, warp warps[2], int16_t *greys)
-{
-    sample_rows(view, patch, warps, greys, true);
+    const darter_optics optics = *view->optics;
+    int32_t x = warps[0].at, dx = warps[0].across, y = warps[1].at, dy = warps[1].across;
+    for (const int16_t *end = greys + columns; greys != end; greys++) {
+        *greys = (int16_t)(darter_readable(&optics, x, y) ? darter_grey_at(view->pixels, optics.width, x, y) : 0);
+        x += dx, dx += warps[0].across_across;
+        y += dy, dy += warps[1].across_across;
+    }
 }
 
 bool darter_sample(const darter_view *view, const darter_patch *patch, int16_t *greys)
@@ -89,12 +83,16 @@ bool darter_sample(const darter_view *view, const darter_patch *patch, int16_t *
                          darter_clamp(darter_mul(axes[0][2], step, 28), -steepest, steepest)},
                         first};
     warp warps[2] = {warp_along(&lens, axes[1], seen.screen.x, pixel.x), warp_along(&lens, axes[2], seen.screen.y, pixel.y)};
-    bool inside = darter_readable(optics, pixel.x - warps[0].extent, pixel.y - warps[1].extent) &&
+    bool inside = patch->columns >= DARTER_PATCH_USUAL && darter_readable(optics, pixel.x - warps[0].extent, pixel.y - warps[1].extent) &&
                   darter_readable(optics, pixel.x + warps[0].extent, pixel.y + warps[1].extent);
-    if (inside) {
-        sample_inside(view, patch, warps, greys);
-    } else {
-        sample_anywhere(view, patch, warps, greys);
+    for (int32_t row = 0; row < patch->rows; row++, greys += patch->columns) {
+        if (inside) {
+            sample_row_inside(view->pixels, optics->width, warps, greys, patch->columns);
+        } else {
+            sample_row(view, warps, greys, patch->columns);
+        }
+        next_row(warps);
+        next_row(warps + 1);
     }
     return inside;
 }

@@ -4,6 +4,7 @@
 
 #include "gaze.h"
 
+#define DARTER_PATCH_USUAL 7 /* patches are at least this wide, except at the frame's edge */
 #define DARTER_PATCH_SIDE 9
 #define DARTER_PATCH_SAMPLES (DARTER_PATCH_SIDE * DARTER_PATCH_SIDE)
 

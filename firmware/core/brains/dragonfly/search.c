@@ -35,7 +35,7 @@ typedef struct {
 
 void darter_search_reset(darter_search *search)
 {
-    *search = (darter_search){.noise = 16 * DARTER_GREY * 2};
+    *search = (darter_search){.noise = 16 * DARTER_GREY * 2, .memory_span = DARTER_MILLISECONDS(300)};
     darter_search_restart(search);
 }
 
@@ -143,7 +143,7 @@ static void compare(pass *run, darter_tile *tile, const darter_patch *patch, con
     int32_t averaged = darter_min(tile->visits, K(7));
     darter_tile_rates rates = {
         .gain = darter_tile_gain(run->memory, patch, greys, search->exposure),
-        .background = darter_share(elapsed, DARTER_MILLISECONDS(K(8))) >> 4,
+        .background = darter_share(elapsed, search->memory_span) >> 4,
         .change = darter_share(elapsed, DARTER_MILLISECONDS(K(9))) >> 4};
     if (tile->visits < K(7)) {
         rates.background = darter_max(rates.background, 4096 / (tile->visits + 1));
@@ -166,6 +166,9 @@ static void compare(pass *run, darter_tile *tile, const darter_patch *patch, con
     }
     run->excess += darter_max(change.unrest - noise * K(11) / 256, 0) / 16;
     run->texture += tile->texture;
+    if (tile->steepness > 12 * DARTER_GREY) {
+        darter_parallax_note(&search->parallax, run->view, run->memory, darter_tile_place(patch, tile->landmark));
+    }
     if (tile->visits >= K(12) && change.extremes.darkest != DARTER_NO_SAMPLE) {
         consider_change(run, darter_tile_place(patch, change.extremes.darkest), -1, noise / 16, change.unrest / 16);
     }
@@ -226,18 +229,32 @@ static void visit_tiles(pass *run)
     }
 }
 
+/* How far a cell's background stands out from that two cells away. */
+static int32_t remembered_contrast(const darter_cell *cell, int32_t width)
+{
+    return cell->background - (cell[-2].background + cell[2].background + cell[-2 * width].background + cell[2 * width].background) / 4;
+}
+
 static void judge(pass *run, const suspect *found)
 {
-    int32_t blame = darter_blame(run->search->flaws, run->memory->cells + found->at.y * run->view->optics->width + found->at.x, run->view->optics->width);
+    const int32_t width = run->memory->width;
+    const darter_cell *cell = run->memory->cells + found->at.y * width + found->at.x;
+    int32_t blame = darter_blame(run->search->flaws, cell, width);
     int32_t score = score_of(run, found->at, found->response, found->noise + blame);
     if (score < 256) {
         return;
     }
+    /* A dead pixel is in the memory too, until the gaze moves. */
     darter_point place = darter_whole_pixels(found->at);
-    if (!darter_spot_is_sharp(run->view, darter_view_locate(run->view, place), found->polarity) ||
-        run->search->moved < 256) {
-        propose(run, (darter_candidate){place, found->polarity, 0, score, (found->polarity > 0 && wanted(run, -1)) || blame > found->noise * K(16) / 256});
+    int32_t change = found->polarity * cell->change, before = found->polarity * remembered_contrast(cell, width);
+    if ((run->search->moved == 256 || darter_abs(before) > change) &&
+        darter_spot_is_sharp(run->view, darter_view_locate(run->view, place), found->polarity)) {
+        return;
     }
+    /* Where prey has left, the change only fills in what stood out before. */
+    bool ghostly = darter_abs(before + change * K(69) / 256) < change * K(70) / 256;
+    bool doubtful = ghostly || (found->polarity > 0 && wanted(run, -1)) || blame > found->noise * K(16) / 256;
+    propose(run, (darter_candidate){place, found->polarity, 0, ghostly ? darter_max(score / 3, 256) : score, doubtful});
 }
 
 darter_candidate darter_search_step(darter_search *search, const darter_eye_tables *eye,
@@ -257,7 +274,9 @@ darter_candidate darter_search_step(darter_search *search, const darter_eye_tabl
         search->mismatch = darter_max(mismatch, darter_toward(search->mismatch, mismatch, darter_share(dt, DARTER_MILLISECONDS(K(15)))));
     }
     int32_t pixels = darter_mul(darter_sqrt((uint32_t)darter_clamp(darter_gaze_departure(view->gaze), 0, 1 << 20) * 2), view->optics->focal, 22);
-    search->moved = darter_clamp(pixels * 256 / K(20), search->moved, 256);
+    search->moved = darter_clamp((pixels + darter_mul(view->gaze->travel[0], view->optics->focal, 37)) * 256 / K(20), search->moved, 256);
+    int32_t stale = search->mismatch / (K(23) * 16);
+    search->memory_span = DARTER_MILLISECONDS(K(8)) / (256 + darter_min(stale * stale, 8192)) * 256;
     search->flaws = (darter_flaws){search->mismatch + search->moved * K(21), search->moved * K(22)};
     /* A spot in a plain scene is the better lead: following it needs no memory. */
     for (int i = 0; i < SUSPECTS && !run->best.radius; i++) {

@@ -4,7 +4,7 @@
 #ifndef DARTER_DRAGONFLY_SEARCH_H
 #define DARTER_DRAGONFLY_SEARCH_H
 
-#include "memory.h"
+#include "parallax.h"
 
 typedef struct {
     darter_point place; /* the anchor's pixels */
@@ -19,7 +19,9 @@ typedef struct {
     int32_t noise;    /* grey ×16: the mean size of a pixel's noise */
     int32_t mismatch; /* Q16: the share of texture that shows as change when nothing moves */
     int32_t moved; /* Q8, up to 1: how far sampling has left the anchor's own grid */
+    int32_t memory_span; /* time: short when the memory goes stale quickly */
     darter_flaws flaws;
+    darter_parallax parallax;
     int32_t exposure; /* the gain of the tile visited last */
     darter_point acute, outer; /* the tiles to visit next */
     uint16_t surveyed, busy;   /* counts of tiles */

@@ -8,7 +8,8 @@ static bool between(int32_t value, int32_t low, int32_t high) { return value >= 
 bool darter_steering_check(const darter_steering_tables *steering)
 {
     return steering->rule <= DARTER_RULE_PROPORTIONAL && between(steering->gain, 0, 100 * DARTER_Q16) &&
-           between(steering->relax, 0, DARTER_SECOND) && between(steering->anticipation, 0, 50 * DARTER_Q16) &&
+           between(steering->relax, 0, DARTER_SECOND) && between(steering->anticipation, 0, 500 * DARTER_Q16) && between(steering->urgency, 0, 100 * DARTER_Q16) &&
+ between(steering->glance, 0, DARTER_SECOND) && between(steering->hindsight, DARTER_MILLISECONDS(1), DARTER_SECOND) &&
            between(steering->fovea.x, -DARTER_SCREEN_MAX, DARTER_SCREEN_MAX) &&
            between(steering->fovea.y, -DARTER_SCREEN_MAX, DARTER_SCREEN_MAX) &&
            between(steering->delay, 0, DARTER_SECOND) && between(steering->lag, 0, 2 * DARTER_SECOND) &&
@@ -57,28 +58,36 @@ darter_point darter_steering_drift(const darter_steering_tables *steering, darte
                           darter_limit(((int64_t)angle.y * per_second) >> 24, MOST_RATE)};
 }
 
-static int32_t intercept_along(const darter_dragonfly_tables *tables, int32_t drift, int32_t prey,
-                               int32_t pending, int32_t pixels, int32_t looming)
+/* Gives up lead that would push the prey out of view, once the pending turn is made. */
+static int32_t keep_in_view(const darter_dragonfly_tables *tables, int32_t pixels, int32_t place, int32_t pending)
 {
-    const darter_steering_tables *steering = &tables->steering;
-    int64_t rate = ((int64_t)drift * steering->gain >> 16) - ((int64_t)pending * (steering->anticipation + darter_min(looming, K(6) * 65536) * (int64_t)K(3) / 256) >> 24);
-    if (relaxes(steering)) {
-        /* Lead is given up before it would push the prey out of view. */
-        int32_t edge = darter_mul(pixels * K(0), tables->optics.inverse_focal, 17);
-        int32_t bearing = darter_limit(prey - darter_mul(pending, DARTER_Q16 + darter_mul(prey, prey, 24), 24) * 16ll, DARTER_SCREEN_MAX);
-        rate += (bearing - darter_clamp(bearing, -edge, edge)) * K(1) / 16;
-        rate += (prey / 16) * (K(2) - 100) / 64;
-    }
-    return darter_limit(rate, MOST_RATE);
+    int32_t edge = darter_mul(pixels * K(0), tables->optics.inverse_focal, 17);
+    int32_t moved = darter_mul(darter_bound(pending, DARTER_RADIAN), DARTER_Q16 + darter_mul(place, place, 24), 20);
+    int32_t beyond = darter_bound(place - moved, DARTER_SCREEN_MAX);
+    return darter_mul(beyond - darter_bound(beyond, edge), tables->steering.gain * K(1) / 16, 20);
 }
 
-darter_point darter_steering_intercept(const darter_dragonfly_tables *tables, darter_point drift,
-                                       darter_point prey, darter_point pending, int32_t looming)
+darter_point darter_steering_intercept(const darter_dragonfly_tables *tables, const darter_bearing *prey,
+                                       darter_point pending, int32_t dt)
 {
-    int32_t secant_squared = DARTER_Q16 + darter_mul(prey.x, prey.x, 24) * K(7) / 256 + darter_mul(prey.y, prey.y, 24) * K(7) / 256;
-    if (relaxes(&tables->steering)) drift = (darter_point){darter_ratio(drift.x, secant_squared), darter_ratio(drift.y, secant_squared)};
-    return (darter_point){intercept_along(tables, drift.x, prey.x, pending.x, tables->optics.width, looming),
-                          intercept_along(tables, drift.y, prey.y, pending.y, tables->optics.height, looming)};
+    const darter_steering_tables *steering = &tables->steering;
+    int32_t gain = steering->gain;
+    darter_point pull = {0, 0};
+    if (relaxes(steering)) {
+        /* A flat screen exaggerates motion away from its middle, by the secant squared. */
+        gain = darter_ratio(gain, DARTER_Q16 + darter_mul(prey->place.x, prey->place.x, 24) + darter_mul(prey->place.y, prey->place.y, 24));
+        pull = (darter_point){keep_in_view(tables, tables->optics.width, prey->place.x, pending.x),
+                              keep_in_view(tables, tables->optics.height, prey->place.y, pending.y)};
+    }
+    /* The nearer the prey, the more a pending turn will change its drift. */
+    int32_t anticipation = steering->anticipation + darter_mul(darter_max(prey->looming, 0), steering->urgency, 16);
+    /* This frame's own turn will soon be pending too; allowing for it keeps slow cameras stable. */
+    int32_t restraint = DARTER_Q16 + darter_mul(anticipation, dt, 20);
+    gain = darter_ratio(gain, restraint);
+    anticipation = darter_ratio(anticipation, restraint);
+    return (darter_point){
+        darter_limit((((int64_t)prey->drift.x * gain) >> 16) - (((int64_t)pending.x * anticipation) >> 24) + darter_ratio(pull.x, restraint), MOST_RATE),
+        darter_limit((((int64_t)prey->drift.y * gain) >> 16) - (((int64_t)pending.y * anticipation) >> 24) + darter_ratio(pull.y, restraint), MOST_RATE)};
 }
 
 darter_point darter_steering_limit(const darter_steering_tables *steering, darter_point rate)

@@ -5,6 +5,12 @@
 #include "gaze.h"
 #include "network.h"
 
+typedef struct {
+    darter_point place; /* screen */
+    darter_point drift; /* from darter_steering_drift */
+    int32_t looming;    /* from darter_looming_step */
+} darter_bearing;
+
 bool darter_steering_check(const darter_steering_tables *steering);
 
 /* Where the fovea starts for a prey first seen at a place on the screen. */
@@ -22,8 +28,8 @@ darter_point darter_fovea_relax(const darter_steering_tables *steering, darter_p
 darter_point darter_steering_drift(const darter_steering_tables *steering, darter_point angle, int32_t dt);
 
 /* The rate that closes on the prey, given the turn already on its way. */
-darter_point darter_steering_intercept(const darter_dragonfly_tables *tables, darter_point drift,
-                                       darter_point prey, darter_point pending, int32_t looming);
+darter_point darter_steering_intercept(const darter_dragonfly_tables *tables, const darter_bearing *prey,
+                                       darter_point pending, int32_t dt);
 
 /* A rate scaled down, if need be, to what the body can do. */
 darter_point darter_steering_limit(const darter_steering_tables *steering, darter_point rate);

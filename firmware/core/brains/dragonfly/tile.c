@@ -8,7 +8,6 @@ darter_extremes darter_tile_survey(darter_tile *tile, const darter_patch *patch,
     const int32_t columns = patch->columns;
     const int16_t *darkest = greys, *brightest = greys;
     int32_t lowest = DARTER_GREY_MAX, highest = 0;
-    DARTER_ROLLED
     for (const int16_t *grey = greys; grey != greys + patch->rows * columns; grey++) {
         if (DARTER_RARELY(*grey < lowest) && *grey) {
             lowest = *grey, darkest = grey;
@@ -20,7 +19,6 @@ darter_extremes darter_tile_survey(darter_tile *tile, const darter_patch *patch,
 
     int32_t steepest = 0, texture = 0, count = 0;
     for (int32_t row = 1; row < patch->rows - 1; row += 2) {
-        DARTER_ROLLED
         for (int32_t column = 1; column < columns - 1; column += 2) {
             const int16_t *at = greys + row * columns + column;
             if (at[-1] && at[1] && at[-columns] && at[columns]) {
@@ -43,7 +41,6 @@ int32_t darter_tile_gain(const darter_memory *memory, const darter_patch *patch,
     for (int32_t row = 0; row < patch->rows; row += 2) {
         const darter_cell *cell = memory->cells + (patch->top + row) * memory->width + patch->left;
         const int16_t *grey = greys + row * patch->columns;
-        DARTER_ROLLED
         for (int32_t column = (row >> 1) & 1; column < patch->columns; column += 2) {
             if (grey[column] && cell[column].background) {
                 remembered += cell[column].background;
@@ -58,51 +55,61 @@ int32_t darter_tile_gain(const darter_memory *memory, const darter_patch *patch,
 typedef struct {
     int32_t lowest;
     uint32_t span;
-    darter_extremes at;
+    int32_t darkest, brightest;
 } bounds;
 
-static DARTER_INLINE void widen(bounds *known, int32_t change, ptrdiff_t sample)
+static DARTER_INLINE void widen(bounds *known, int32_t change, int32_t sample)
 {
     if (change < known->lowest) {
         known->span += (uint32_t)(known->lowest - change);
         known->lowest = change;
-        known->at.darkest = (uint8_t)sample;
+        known->darkest = sample;
     } else {
         known->span = (uint32_t)(change - known->lowest);
-        known->at.brightest = (uint8_t)sample;
+        known->brightest = sample;
     }
 }
 
-static DARTER_INLINE darter_tile_change update(const darter_memory *memory, const darter_patch *patch,
-                                               const int16_t *greys, darter_tile_rates rates, bool whole)
+/* Updates a cell, and gives the size of its change. */
+static DARTER_INLINE int32_t update_cell(darter_cell *cell, int32_t grey, darter_tile_rates rates, bounds *known, int32_t sample)
 {
-    darter_cell *cell = memory->cells + patch->top * memory->width + patch->left;
-    const int16_t *next = greys;
-    bounds known = {-rates.quiet, 2 * (uint32_t)rates.quiet, {DARTER_NO_SAMPLE, DARTER_NO_SAMPLE, 0}};
-    int32_t unrest = 0;
-    for (int32_t rows = patch->rows; rows; rows--, cell += memory->width - patch->columns) {
-        DARTER_ROLLED
-        for (const int16_t *end = next + patch->columns; next != end; cell++) {
-            int32_t grey = darter_exposed(*next++, rates.gain), background = cell->background;
-            if (!whole && (!grey || !background)) {
-                *cell = (darter_cell){(int16_t)(grey | background), 0};
-                continue;
-            }
-            int32_t difference = grey - background, change = cell->change;
-            change += ((difference - change) * rates.change) >> 12;
-            cell->background = (int16_t)(background + ((difference * rates.background + 2048) >> 12));
-            cell->change = (int16_t)change;
-            unrest += darter_abs(change);
-            if (DARTER_RARELY((uint32_t)(change - known.lowest) > known.span)) {
-                widen(&known, change, next - greys - 1);
-            }
-        }
+    int32_t difference = darter_exposed(grey, rates.gain) - cell->background;
+    int32_t change = cell->change + (((difference - cell->change) * rates.change) >> 12);
+    cell->background = (int16_t)(cell->background + ((difference * rates.background + 2048) >> 12));
+    cell->change = (int16_t)change;
+    if (DARTER_RARELY((uint32_t)(change - known->lowest) > known->span)) {
+        widen(known, change, sample);
     }
-    return (darter_tile_change){known.at, unrest * 16 / (patch->rows * patch->columns)};
+    return change ^ (change >> 31);
 }
 
 darter_tile_change darter_tile_update(const darter_memory *memory, const darter_patch *patch,
                                       const int16_t *greys, darter_tile_rates rates, bool whole)
 {
-    return whole ? update(memory, patch, greys, rates, true) : update(memory, patch, greys, rates, false);
+    const int32_t columns = patch->columns, count = patch->rows * columns;
+    darter_cell *cells = memory->cells + patch->top * memory->width + patch->left;
+    bounds known = {-rates.quiet, 2 * (uint32_t)rates.quiet, DARTER_NO_SAMPLE, DARTER_NO_SAMPLE};
+    int32_t unrest = 0;
+    for (int32_t first = 0; first < count; first += columns, cells += memory->width) {
+        if (whole) {
+            DARTER_UNROLL
+            for (int32_t column = 0; column < DARTER_TILE_SIDE; column++) {
+                if (column >= DARTER_PATCH_USUAL && column == columns) {
+                    break;
+                }
+                unrest += update_cell(cells + column, greys[first + column], rates, &known, first + column);
+            }
+            continue;
+        }
+        for (int32_t column = 0; column < columns; column++) {
+            darter_cell *cell = cells + column;
+            int32_t grey = greys[first + column];
+            if (grey && cell->background) {
+                unrest += update_cell(cell, grey, rates, &known, first + column);
+            } else {
+                *cell = (darter_cell){(int16_t)(darter_exposed(grey, rates.gain) | cell->background), 0};
+            }
+        }
+    }
+    return (darter_tile_change){{(uint8_t)known.darkest, (uint8_t)known.brightest, 0}, unrest * 16 / count};
 }

@@ -4,6 +4,7 @@
 
 #include "memory.h"
 
+#define DARTER_TILE_SIDE 8 /* at most */
 #define DARTER_NO_SAMPLE 255
 
 /* Samples of a patch, counted row by row. */

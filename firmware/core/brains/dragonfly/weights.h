@@ -81,6 +81,8 @@ typedef struct {
     int32_t gain;         /* Q16 */
     int32_t relax;        /* time */
     int32_t anticipation; /* Q16 per second, against the turn commanded but not yet made */
+    int32_t urgency;      /* Q16: more anticipation, in proportion to the looming */
+    int32_t glance, hindsight; /* times: looming compares the last glance with this much before */
     darter_point fovea;   /* screen, for the fixed rule */
     int32_t delay, lag;   /* time */
     int32_t turn_limit;   /* DARTER_RATE_ONE */

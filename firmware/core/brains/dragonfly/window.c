@@ -40,7 +40,6 @@ bool darter_window_subtract_plane(darter_window *window, int32_t tolerance, int3
         edge along = edge_of(side, which);
         const int16_t *grey = window->greys + along.start;
         int32_t sum = 0;
-        DARTER_ROLLED
         for (int32_t left = length; left; left--, grey += along.step) {
             int32_t size = darter_abs(*grey - median);
             if (size < tolerance && *grey) {
@@ -64,7 +63,6 @@ bool darter_window_subtract_plane(darter_window *window, int32_t tolerance, int3
     int16_t *contrast = window->contrast;
     for (int32_t row = 0; row < side; row++) {
         int32_t plane = window->behind + (row - side / 2) * down - (side / 2) * across;
-        DARTER_ROLLED
         for (const int16_t *end = grey + side; grey != end; grey++, plane += across) {
             *contrast++ = (int16_t)(*grey ? polarity * (*grey - plane) : 0);
         }
@@ -120,7 +118,6 @@ static void recall(darter_window *window, const darter_memory *memory)
     for (int32_t row = known.rows.first; row < known.rows.end; row++) {
         int32_t cell = cell_under(patch, memory, row, known.columns.first);
         int16_t *behind = window->contrast + row * side + known.columns.first;
-        DARTER_ROLLED
         for (int32_t left = known.columns.end - known.columns.first; left > 0; left--, cell += stride) {
             *behind++ = memory->cells[cell].background;
         }
@@ -133,7 +130,6 @@ static int32_t rim_gain(const darter_window *window)
     int32_t remembered = 0, present = 0;
     for (int32_t which = 0; which < EDGES; which++) {
         edge along = edge_of(side, which);
-        DARTER_ROLLED
         for (int32_t left = side / 2, i = along.start; left; left--, i += 2 * along.step) {
             if (window->contrast[i] && window->greys[i]) {
                 remembered += window->contrast[i], present += window->greys[i];
@@ -149,7 +145,6 @@ static int32_t rim_noise(const darter_window *window)
     int32_t sum = 0, count = 0;
     for (int32_t which = 0; which < EDGES; which++) {
         edge along = edge_of(side, which);
-        DARTER_ROLLED
         for (int32_t left = side / 2, i = along.start + along.step; left; left--, i += 2 * along.step) {
             sum += darter_abs(window->contrast[i]), count += window->contrast[i] & 1;
         }
@@ -162,7 +157,6 @@ static void fill_gaps(darter_window *window, darter_zone prey)
     const int32_t side = window->patch.columns, median = rim_median(window);
     block covered = block_of(&window->patch, prey);
     for (int32_t row = covered.rows.first; row < covered.rows.end; row++) {
-        DARTER_ROLLED
         for (int32_t i = row * side + covered.columns.first; i < row * side + covered.columns.end; i++) {
             if (!window->contrast[i] && window->greys[i]) {
                 window->contrast[i] = (int16_t)(window->polarity * (window->greys[i] - median));
@@ -180,7 +174,6 @@ void darter_window_subtract_memory(darter_window *window, const darter_memory *m
     window->behind = window->contrast[count / 2];
     bool gaps = false;
     const int16_t *grey = window->greys;
-    DARTER_ROLLED
     for (int16_t *contrast = window->contrast; contrast != window->contrast + count; contrast++, grey++) {
         if (!*contrast) {
             gaps = true;
@@ -203,7 +196,6 @@ void darter_window_remember(const darter_window *window, const darter_memory *me
     for (int32_t row = known.rows.first + ((known.rows.first ^ lesson->parity) & 1); row < known.rows.end; row += 2) {
         const span hidden = holds(covered.rows, row) ? covered.columns : (span){0, 0};
         int32_t cell = cell_under(patch, memory, row, known.columns.first);
-        DARTER_ROLLED
         for (int32_t column = known.columns.first; column < known.columns.end; column++, cell += patch->stride) {
             int32_t i = row * patch->columns + column, contrast = window->contrast[i];
             int32_t background = memory->cells[cell].background;

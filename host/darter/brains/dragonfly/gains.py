@@ -9,12 +9,13 @@ class Gains(NamedTuple):
     gain: float
     relax_s: float
     anticipation: float  # 1/s
+    urgency: float = 0.0
 
 
 def gains_for(config: Config) -> Gains:
     """The tuned gains, except where the configuration gives its own."""
     tuned = {
-        "dragonfly": Gains(14.0, 0.0125, 42.0),
+        "dragonfly": Gains(25.0, 0.008, 60.0, 15.0),
         "proportional": Gains(3.0, 0.01, 5.0),
         "pursuit": Gains(1.0, 0.05, 10.0),
         "paper": Gains(1.0, 0.0, 0.0),

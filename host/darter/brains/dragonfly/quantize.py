@@ -24,13 +24,13 @@ _RULES = {
 
 K = [0] * 96
 # fmt: off
-K[:23] = [40, 48, 96, 100, 2000, 170, 1280, 10, 300, 15, 200, 280, 3, 1000, 20, 30, 100, 112, 4, 100, 60, 15, 100]
+K[:24] = [40, 48, 96, 100, 2000, 170, 1280, 10, 300, 15, 200, 280, 3, 1000, 20, 30, 100, 112, 4, 100, 60, 15, 100, 40]
 K[24:56] = [666, 768, 200, 100, 1100, 30, 384, 1536, 384, 256, 64, 70, 20, 100, 400, 48, 30, 640, 50, 2048, 640, 1500, 120, 640, 1500, 600, 300, 1000, 60, 10, 5000, 1000]
-K[56:64] = [170, 15, 150, 600, 6, 25, 8, 200]
-K[64:76] = [40, 200, 80, 100, 640, 640, 50, 80, 256, 25, 5, 256]
-K[80:87] = [200, 24, 7, 1, 100, 100, 60]
+K[56:58] = [212, 50]
+K[64:72] = [40, 300, 200, 1500, 100, 256, 100, 90]
+K[80:89] = [200, 24, 7, 1, 100, 100, 60, 80, 300]
 # fmt: on
-EXTRA = {"agility": 50.0, "speed": 0.7}
+EXTRA = {"glance": 0.005, "hindsight": 0.06, "agility": 20.0, "speed": 0.7}
 
 
 def _c(name: str) -> int:
@@ -83,7 +83,7 @@ def _eye(config: Config) -> dict[str, Any]:
         "sees": sees,
         "tile": tile,
         "window": 7 if small else 9,
-        "searching_effort": min(7.0, (1.0 if small else 1.8) * slowness) * tiles,
+        "searching_effort": min(7.0, (1.0 if small else 1.6) * slowness) * tiles,
         "tracking_effort": 0 if small else min(7.0, 0.14 * slowness) * tiles,
         "caution": 256 / brain.sensitivity,
         "agility": min(most, EXTRA["agility"] * pixels_a_tick**2 * _TICK_S) * one,
@@ -102,6 +102,9 @@ def _steering(config: Config) -> dict[str, Any]:
         "gain": gains.gain * _Q16,
         "relax": gains.relax_s * second,
         "anticipation": gains.anticipation * _Q16,
+        "urgency": gains.urgency * _Q16,
+        "glance": (0.04 if avoids else EXTRA["glance"]) * second,
+        "hindsight": (0.16 if avoids else EXTRA["hindsight"]) * second,
         "fovea": {"x": right, "y": -up},
         "delay": body.delay_s * second,
         "lag": body.lag_s * second,
