@@ -1,7 +1,7 @@
 /* Fuzzes the framing, the node, and every brain's check and step. fuzz_parsers.py builds it under
  * ASan and UBSan. Each buffer is allocated at its exact size, so one byte too far is a finding.
  *
- *     fuzz_parsers link|node|tables RUNS SEED [TABLE_FILE...]
+ *     fuzz_parsers link|mavlink|node|tables RUNS SEED [TABLE_FILE...]
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -308,6 +308,8 @@ static void fuzz_node(void)
     }
 }
 
+#include "fuzz_mavlink.h"
+
 static blob read_file(const char *path)
 {
     FILE *file = fopen(path, "rb");
@@ -321,9 +323,10 @@ static blob read_file(const char *path)
 int main(int argc, char **argv)
 {
     REQUIRE(argc >= 4 && argc - 4 <= (int)COUNT(seeds));
-    void (*fuzz)(void) = !strcmp(argv[1], "link")   ? fuzz_link
-                         : !strcmp(argv[1], "node") ? fuzz_node
-                                                    : fuzz_tables;
+    void (*fuzz)(void) = !strcmp(argv[1], "link")      ? fuzz_link
+                         : !strcmp(argv[1], "mavlink") ? fuzz_mavlink
+                         : !strcmp(argv[1], "node")    ? fuzz_node
+                                                       : fuzz_tables;
     uint64_t runs = strtoull(argv[2], NULL, 10);
     random_state = strtoull(argv[3], NULL, 10);
     for (int i = 4; i < argc; i++) {

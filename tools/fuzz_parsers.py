@@ -1,4 +1,4 @@
-"""Fuzzes the framing, the node and every brain's tables under ASan and UBSan, CRCs repaired."""
+"""Fuzzes the framing, MAVLink, the node and every brain's tables under ASan and UBSan."""
 
 import os
 import resource
@@ -15,7 +15,7 @@ import numpy as np
 from darter import Config, layout
 from darter.controller import tables_for
 
-PARSERS = ("link", "node", "tables")
+PARSERS = ("link", "mavlink", "node", "tables")
 SANITIZED = ["-std=c11", "-O1", "-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
@@ -81,6 +81,7 @@ def build(core, brains, program):
     sources = [Path(__file__).with_suffix(".c")]
     sources += [core / f"{name}.c" for name in ("fixed", "link", "node", "tables")]
     sources += [file for brain in brains for file in sorted(core.glob(f"brains/{brain}/*.c"))]
+    sources += sorted(core.glob("flight/*.c"))
     listing = "-DDARTER_BRAINS(X)=" + "".join(f"X({brain})" for brain in brains)
     compiler = [os.environ.get("CC", "cc"), f"-I{core}", listing]
     subprocess.run([*compiler, *SANITIZED, *sources, core / "crc.c", "-o", program], check=True)
@@ -99,7 +100,7 @@ def cpu_seconds():
 @click.option("--core", type=Path, default=layout.FIRMWARE / "core", help="Another copy of it.")
 def main(parsers, runs, seed, brains, core):
     parsers = parsers or PARSERS
-    if parsers != ("link",):
+    if {"node", "tables"} & set(parsers):
         brains = brains or sorted({file.parent.name for file in core.glob("brains/*/*.c")})
     with tempfile.TemporaryDirectory() as work:
         program, files = Path(work, "fuzz"), []

@@ -20,7 +20,7 @@ def test_a_short_run_finds_nothing_and_gets_past_the_checks():
     run = fuzz()
     assert run.returncode == 0, run.stderr
     acted_on = [int(n.replace(",", "")) for n in re.findall(r"of which ([\d,]+)", run.stdout)]
-    assert len(acted_on) == 3
+    assert len(acted_on) == 4
     assert min(acted_on) > 3000
 
 
