@@ -32,3 +32,10 @@ def test_mcap_holds_each_frame(darter, tmp_path):
     assert darter("export", "mcap", tmp_path, "--out", tmp_path / "a.mcap")["frames"] == frames
     with (tmp_path / "a.mcap").open("rb") as file:
         assert len(list(make_reader(file).iter_messages("/command"))) == frames
+
+
+def test_c_is_written_only_within_the_guards_limits(darter, refusal, tmp_path):
+    result = darter("export", "c", "--preset", "nano-drone", "--out", tmp_path / "c")
+    assert any(str(file).endswith(".c") for file in result["files"])
+    fast = ("--set", "body.speed_mps=15", "--out", tmp_path / "fast")
+    assert "guard's limit" in refusal("export", "c", *fast)

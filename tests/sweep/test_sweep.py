@@ -79,3 +79,10 @@ def test_a_bad_grid_is_refused_before_any_work(refusal, tmp_path, variation, cau
 def test_another_table_is_not_overwritten(refusal, tmp_path):
     (tmp_path / "sweep.csv").write_text("mine")
     assert "overwritten" in refusal(*SWEEP, "--out", tmp_path)
+
+
+def test_a_malformed_cluster_address(refusal, tmp_path):
+    pytest.importorskip("distributed")
+    assert "scheduler's address" in refusal(
+        *SWEEP, "--cluster", "tpc://127.0.0.1", "--out", tmp_path
+    )

@@ -59,9 +59,11 @@ def on_cores(batches: Sequence[Batch], jobs: int | None) -> Iterator[Flown]:
 def on_cluster(batches: Sequence[Batch], address: str) -> Iterator[Flown]:
     try:
         from distributed import Client, as_completed
+        from distributed.comm.addressing import get_address_host
     except ImportError:
         raise InputError('a cluster needs Dask: pip install "darter[cluster]"') from None
     try:
+        get_address_host(address)  # Client hangs on an address that it cannot parse
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except ValueError as error:
         raise InputError(f"{address!r} is not a scheduler's address: {error}") from None
