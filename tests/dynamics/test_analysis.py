@@ -52,6 +52,12 @@ def test_uneven_times_missing_values_and_a_long_gap():
     assert "'prey' is missing at" in result.notes[0]
 
 
+def test_a_stray_time_far_from_the_rest_does_no_harm(fitted):
+    times = np.append(fitted.series.times[:-1], 1e12)
+    result = analyse(replace(fitted.series, times=times))
+    assert result.mean_effects() == pytest.approx(PAIR, abs=0.06)
+
+
 def test_counts_with_zeros():
     series = predator_and_prey(np.arange(0, 60, 0.4), noise=0)
     counts = np.random.default_rng(0).poisson(series.values * [8, 20]).astype(float)

@@ -64,6 +64,7 @@ def test_rows_may_come_newest_first_and_without_a_header(tmp_path):
         ("t,a,b", lambda i, a, b: f"{i},{a},{'' if i < 4 else b}", [], "'b' has 8 values"),
         ("t,a,b", lambda i, a, b: f"{i},{a},{'lots' if i == 4 else b}", [], "row 5"),
         ("t,a,b", lambda i, a, b: f"{i},{a},0", ["--columns", "a,b"], "'b' never changes"),
+        ("t,a,b", lambda i, a, b: f"{i},{a},{-999 if i == 4 else b}", [], "'b' holds -999"),
         ("t,a,a", "{},{},{}".format, [], "two series are named 'a'"),
         ("t,hare,b", "{},{},{}".format, ["--columns", "hair"], "did you mean 'hare'"),
         ("t,a,b", "{},{},{}".format, ["--linear", "c"], "unknown series 'c'"),

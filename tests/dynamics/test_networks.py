@@ -57,8 +57,8 @@ def test_cross_validation_allows_only_what_the_data_support():
         return process.cross_validate(states, targets / targets.std(), np.ones(120), rng)
 
     nothing = chosen(noise).widths
-    assert nothing.slope <= 0.1 and nothing.curvature == 0.01
+    assert nothing.slope <= 0.1 and nothing.curvature == 0.001
     linear = chosen(states[:, 0] + 0.7 * noise).widths
-    assert linear.slope >= 0.1 and linear.curvature == 0.01
+    assert linear.slope >= 0.1 and linear.curvature == 0.001
     curved = chosen(states.prod(axis=1) + 0.2 * noise)
     assert curved.widths.curvature >= 0.1 and curved.errors[curved.widths] < 0.3

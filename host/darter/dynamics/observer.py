@@ -136,7 +136,9 @@ def _windows(steps: Floats, values: Floats) -> Iterator[tuple[Floats, Floats]]:
     span = steps[-1] - steps[0]
     count = max(1, int(np.ceil((span - _OVERLAP) / (_WINDOW - _OVERLAP))))
     stride = (span - _OVERLAP) / count
-    for start in steps[0] + stride * np.arange(count):
+    # Only windows that hold a sample, since a gap may be any length.
+    latest = np.unique((steps - steps[0]) // stride) if count > 1 else np.zeros(1)
+    for start in steps[0] + stride * np.unique(np.clip([latest - 1, latest], 0, count - 1)):
         first, last = np.searchsorted(steps, [start - 1e-6, start + stride + _OVERLAP + 1e-6])
         if last - first > _CROWDED:
             bins = np.linspace(first, last, _CROWDED, endpoint=False).astype(int) - first
@@ -160,8 +162,9 @@ def _basis(steps: Floats, frequencies: Floats) -> Floats:
 
 def _most_probable(series: Sequence[tuple[Floats, Floats]], averaged: int) -> Prior:
     intervals = np.concatenate([np.diff(times) for times, _ in series])
-    # The second term bounds the number of windows when samples come in bursts.
-    interval = float(max(np.median(intervals), np.mean(np.sort(intervals)[:-1]) / 4))
+    # Where samples come in tight clusters, the curve is drawn between the clusters.
+    usual, longer = np.quantile(intervals, [0.5, 0.8], method="lower")
+    interval = float(max(usual, longer / 4))
     windows = [w for times, values in series for w in _windows(times / interval, values)]
     fullest = max(len(steps) for steps, _ in windows)
     windows = [window for window in windows if 2 * len(window[0]) > fullest]

@@ -15,7 +15,7 @@ from darter.dynamics.observer import Floats
 
 UNITS = 10
 SLOPES = (0.03, 0.1, 0.3, 1.0, 3.0)
-CURVATURES = (0.01, 0.1, 0.3, 1.0)
+CURVATURES = (0.001, 0.1, 0.3, 1.0)
 
 _FOLDS = 3
 _MEMBERS_A_FOLD = 2

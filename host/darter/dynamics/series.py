@@ -15,6 +15,7 @@ MAX_ROWS = 100_000
 LEAST_SAMPLES = 10
 
 _MOST_MAGNITUDE = 1e100
+_MISSING_CODES = (-99, -99.9, -99.99, -999, -999.9, -9999, -99999)
 _BLANK_ERROR = 0.02  # of a series' highest value
 _DEEPEST_FLOOR = 0.02  # of its median; a deeper one makes each zero a crash that rules the fit
 
@@ -84,6 +85,11 @@ class Scale:
         values = series.values
         lowest, highest = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
         logged = (lowest >= -_BLANK_ERROR * highest) & ~series.among(linear)
+        for i in np.flatnonzero(np.isin(lowest, _MISSING_CODES) & ~series.among(linear)):
+            raise InputError(
+                f"{series.names[i]!r} holds {lowest[i]:g}: if that marks a missing value, leave "
+                "the cell empty, and if it is real, name the series in --linear"
+            )
         detected = np.where(values > 0, values, np.inf).min(axis=0)
         deepest = _DEEPEST_FLOOR * np.nanmedian(values, axis=0)
         floors = np.where(lowest > 0, 0.0, np.max([detected / 2, -lowest, deepest], axis=0))
