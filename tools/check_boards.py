@@ -35,6 +35,8 @@ def main() -> int:
     mismatches: Counter[str] = Counter()
     seconds = dict.fromkeys(board_names(), 0.0)
 
+    firmwares = {name: build_firmware(name, tables) for name in seconds}
+
     with ExitStack() as stack:
         boards = {name: stack.enter_context(open_target(f"emu:{name}", tables)) for name in seconds}
         for index, world in enumerate(cycle(worlds)):
@@ -59,7 +61,7 @@ def main() -> int:
             "| Board | Mismatches | Frames a CPU second | Flash | RAM | Stack bound | Peak stack |"
         )
         for name, board in boards.items():
-            firmware = build_firmware(name, tables)
+            firmware = firmwares[name]
             figures = (
                 *(mismatches[name], round(frames / seconds[name], -1)),
                 *(firmware.flash_bytes, firmware.ram_bytes, firmware.stack_bytes),

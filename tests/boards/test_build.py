@@ -32,7 +32,8 @@ WARNINGS = ["-std=c11", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Werror
 def test_every_format_holds_the_same_image(darter, tmp_path, board):
     result = darter("build", "--board", board, "--out", tmp_path, *SMALL)
     kinds = {"elf", "bin", "hex"} | ({"uf2"} if board == "rp2040" else set())
-    assert {path.suffix[1:] for path in tmp_path.iterdir()} == kinds
+    assert {path.suffix[1:] for path in tmp_path.iterdir()} == kinds | {"tables"}
+    assert Path(result["tables"]).read_bytes() == tables_of().block
     images = {formats.read_image(Path(result[kind]), boards.load_board(board)) for kind in kinds}
     assert images == {firmware_of(board).image}
     assert Path(result["bin"]).stat().st_size == result["flash_bytes"]

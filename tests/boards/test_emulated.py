@@ -27,7 +27,9 @@ from darter.controller import tables_for
 from darter.errors import RunError
 from darter.hil.client import Client, Silence
 from darter.hil.emulator import open_image
+from darter.hil.emulator.chips._stm32f4 import Stm32f4
 from darter.hil.emulator.chips.rp2040 import R as RP2040
+from darter.hil.emulator.port import EmulatedPort
 from darter.hil.messages import NO_SENSE
 from darter.hil.targets import Rebooted
 
@@ -202,3 +204,18 @@ def test_the_rp2040_keeps_tables_in_ram_only_if_they_fit(monkeypatch):
     in_flash = build_firmware("rp2040", tables_of())
     assert (in_ram.has_slow_tables, in_flash.has_slow_tables) == (False, True)
     replay(boot(replace(in_flash, board=in_ram.board))[0])
+
+
+@pytest.mark.parametrize("fitted_hz", [12e6, 0])
+def test_a_board_with_a_crystal_needs_only_a_description_and_survives_its_loss(
+    monkeypatch, fitted_hz
+):
+    fields = boards._descriptions()["stm32f405"] | {"defines": ["STM32F4_CRYSTAL_HZ=12000000"]}
+    monkeypatch.setitem(boards._descriptions(), "mine", fields)
+    firmware = build_firmware("mine", tables_of())
+    chip = type("Board", (Stm32f4,), {"crystal_hz": fitted_hz})(
+        firmware.board, firmware.image.data, 10**6
+    )
+    assert Client(EmulatedPort(chip)).identify().board == "mine"
+    assert chip.rcc.core_hz == 168e6
+    assert bool(chip.rcc.values["PLLCFGR"] & 1 << 22) == bool(fitted_hz)

@@ -75,7 +75,7 @@ class TestImages:
 
     def test_a_hex_file_survives_a_text_editor(self, image_of, tmp_path):
         path, firmware = tmp_path / "saved.txt", firmware_of("nrf52840")
-        text = image_of("nrf52840", "hex").read_text().lower().replace("\n", "\r\n")
+        text = image_of("nrf52840", "hex").read_text().lower().replace("\n", " \r\n")
         path.write_bytes(f"{text}\r\n".encode("utf-8-sig"))
         assert formats.read_image(path, firmware.board) == firmware.image
 

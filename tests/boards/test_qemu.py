@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from boards.kit import (
+    ENDLESS_PUSHING,
     UNDEFINED,
     each_toolchain,
     firmware_of,
@@ -70,8 +71,14 @@ def test_it_gives_the_desktops_bits_and_counts_the_same_instructions(toolchain, 
         assert 0 < difference < 40 * (stages + 1)
 
 
-def test_a_fault_is_reported_after_the_restart(tmp_path):
-    image, address = with_step_replaced(firmware_of("stm32f405"), UNDEFINED)
-    story = f"hard fault at {address:#010x}, status 0x10000"
-    with under_qemu(image, tmp_path) as target, pytest.raises(Rebooted, match=story):
+@pytest.mark.parametrize(
+    ("code", "story"),
+    [(UNDEFINED, "hard fault at {:#010x}, status 0x10000"), (ENDLESS_PUSHING, "at 0x00000000")],
+)
+def test_a_fault_is_reported_after_the_restart(tmp_path, code, story):
+    image, address = with_step_replaced(firmware_of("stm32f405"), code)
+    with (
+        under_qemu(image, tmp_path) as target,
+        pytest.raises(Rebooted, match=story.format(address)),
+    ):
         target.exchange(bytes(21 * 21))

@@ -23,7 +23,7 @@ from darter.tables import Tables
 if TYPE_CHECKING:
     from darter.config import Config
 
-_LANGUAGE = ("-std=c11", "-ffreestanding", "-Werror=vla")
+_LANGUAGE = ("-std=c11", "-ffreestanding", "-Werror=vla", "-Werror=alloca")
 _FAULT_FRAME_BYTES = 108  # the most that the core pushes on a fault, with the FPU's registers
 _ALIGNMENT_BYTES = 8
 

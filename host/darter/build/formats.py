@@ -68,7 +68,7 @@ def _from_uf2(content: bytes) -> list[tuple[int, bytes]]:
 
 
 def _from_hex(content: bytes) -> list[tuple[int, bytes]]:
-    records = IntelHex(io.StringIO(content.decode("utf-8-sig"), newline=None))
+    records = IntelHex(io.StringIO("\n".join(content.decode("utf-8-sig").split())))
     return [(start, records.gets(start, end - start)) for start, end in records.segments()]
 
 

@@ -43,7 +43,8 @@ def command(
         firmware = build_firmware(
             board, tables, config, toolchain=toolchain, baud=baud, progress=progress
         )
-    files = firmware.save(out)
+    files = firmware.save(out) | {"tables": out / f"{board}.tables"}
+    tables.save(files["tables"])
     result = {
         "board": board,
         "brain": tables.brain,
