@@ -44,10 +44,11 @@ CORE = FIRMWARE / "core"
 DARTER_MAIN = """
 #include "tables.h"
 %s
+extern const darter_brain darter_brain_mlp;
 int load(darter_model *model) { return darter_tables_load(model, block, sizeof block); }
-void run(const uint8_t *input, void *output, const darter_model *model, void *state)
+void run(const uint8_t *input, void *output, void *state)
 {
-    model->brain->step(model->tables, state, NULL, input, output, NULL);
+    darter_brain_mlp.step(block + sizeof(darter_tables_header), state, NULL, input, output, NULL);
 }
 """
 
@@ -71,25 +72,21 @@ def compile_c(
     )
 
 
-def darter_entry(name: str, tables: Tables, folder: Path, toolchain: str, *flags: str) -> Entry:
+def darter_entry(name: str, tables: Tables, folder: Path, *flags: str, **options) -> Entry:
     source = folder / "darter.c"
     source.write_text(DARTER_MAIN % c_array("block", tables.block))
     program = compile_c(
         source,
         *[CORE / "tables.c", CORE / "crc.c", *CORE.glob("brains/mlp/*.c")],
         flags=[f"-I{CORE}", "-DDARTER_BRAINS(X)=X(mlp)", *flags],
-        toolchain=toolchain,
-        entries=("run", "load"),
+        **options,
     )
-    model, state = program.put(bytes(256)), program.put(bytes(tables.shape.state_bytes))
-    if program.call("load", model).result:
-        raise RuntimeError("the emulated loader refused the tables")
     return Entry(
         name,
         program,
         lambda sample: mlp.encode(tables, sample[None]).tobytes(),
         lambda data: output_values(tables, np.frombuffer(data, np.uint8)),
-        (model, state),
+        (program.put(bytes(tables.shape.state_bytes)),),
     )
 
 
@@ -139,13 +136,14 @@ def emx_integer_entry(model: Path, samples: np.ndarray) -> Entry:
 
 
 def entries(layers: list[Layer], model: Path, samples: np.ndarray) -> Iterator[Entry]:
-    tables = import_model(model, samples).tables
-    noise = np.random.default_rng(1).uniform(0, 1e-3, samples.shape)
+    tables = import_model(model, samples, pixels=(0, 1)).tables
+    noise = np.random.default_rng(1).uniform(0, 1e-3, samples.shape)  # no longer pixels
     wide = import_model(model, samples + noise).tables
-    yield darter_entry("darter", tables, model.parent, "gcc")
-    yield darter_entry("darter, zig cc", tables, model.parent, "zig")
-    yield darter_entry("darter, 16-bit input", wide, model.parent, "gcc")
-    yield darter_entry("darter, portable C", tables, model.parent, "gcc", "-DDARTER_PORTABLE")
+    yield darter_entry("darter", tables, model.parent)
+    yield darter_entry("darter, zig cc", tables, model.parent, toolchain="zig")
+    yield darter_entry("darter, with loader", tables, model.parent, entries=("run", "load"))
+    yield darter_entry("darter, 16-bit input", wide, model.parent)
+    yield darter_entry("darter, portable C", tables, model.parent, "-DDARTER_PORTABLE")
     yield emlearn_entry(layers, model.parent)
     yield emx_entry("emx-onnx-cgen, float", model)
     yield emx_integer_entry(model, samples)

@@ -118,6 +118,8 @@ def _describe(result: dict[str, Any], source: str) -> str:
     lines.append("Wrote    {out}, {table_bytes:,} bytes".format(**result))
     if result["pixels"] == (0, 255):
         lines.append("If it was trained on pixels / 255, add --pixels 0 1.")
+    if result["steers"]:
+        lines.append("It needs camera.width={} and camera.height={}.".format(*result["frame"]))
     if result["frame"] and result["layers"][-1] in (2, 3) and not result["steers"]:
         lines.append("If its outputs are turn rates, add --steers to use it in `darter hunt`.")
     return "\n".join(lines)
