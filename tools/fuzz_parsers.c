@@ -168,8 +168,11 @@ static uint32_t receive(darter_receiver *receiver, blob wire, blob expected)
     for (const uint8_t *next = wire.data, *end = next + wire.bytes; next != end;) {
         const uint8_t *stop = one_in(2) ? end : next + below((uint32_t)(end - next) + 1);
         uint32_t bytes = darter_link_receive(receiver, &next, stop);
-        REQUIRE(!bytes || (bytes == expected.bytes && !memcmp(receiver->buffer, expected.data, bytes)));
-        found += bytes > 0;
+        bool right = bytes == expected.bytes && !memcmp(receiver->buffer, expected.data, bytes);
+        /* The CRC-32 of four 0xFF bytes is four more, so a run of them can make a true packet.
+         * No request or answer starts with 0xFF, and neither side acts on one that does. */
+        REQUIRE(!bytes || right || !memcmp(receiver->buffer, "\xff\xff", 2));
+        found += right;
     }
     return found;
 }

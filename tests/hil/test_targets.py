@@ -141,6 +141,12 @@ def test_a_board_never_answers_an_answer():
     assert not line.in_waiting
 
 
+def test_the_packet_that_a_run_of_0xff_can_make_is_ignored():
+    line = Line(tables_of())
+    line.write(pack(b"\xff" * 4 + bytes(20)))
+    assert not line.in_waiting
+
+
 def test_a_pulled_cable_is_reported():
     with (
         on_pty(responder(Line(tables_of()))) as port,
