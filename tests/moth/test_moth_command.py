@@ -110,6 +110,9 @@ def test_faulty_files_are_named(refusal, train, tmp_path):
     samples, labels = odours(2, seed=1)
     assert "no labels" in learn(write_rows(tmp_path / "bare.csv", samples))
     assert "12 values" in learn(write_rows(tmp_path / "short.csv", samples[:, :12], labels))
+    assert "title it 'label'" in learn(write_rows(tmp_path / "first.csv", np.c_[labels, samples]))
+    unlabelled = write_rows(tmp_path / "unlabelled.csv", odours(5, seed=1)[0])
+    assert "measurement" in refusal("moth", "learn", "--train", unlabelled, "--test", train)
     samples[3, 2] = np.nan
     assert "row 4" in learn(write_rows(tmp_path / "gap.csv", samples, labels))
     images = write_idx(tmp_path, np.zeros((3, 4, 4), np.uint8), [1, 2])

@@ -4,6 +4,7 @@ import gzip
 import math
 import re
 import struct
+import unicodedata
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ MAX_BYTES = 512 << 20
 
 _LABELS = ("label", "class", "target")
 _LEAST_SIDE = 16  # of a square row that is taken for an image; fewer values are likelier sensors
+_MOST_FRACTIONS = 12  # different ones, before a column is doubted as labels
 _IDX_BYTES = b"\0\0\x08"
 
 
@@ -93,6 +95,10 @@ def _read_table(path: Path, shape: tuple[int, ...] | None, sensors: Sequence[str
         columns = [table.require(title) for title in sensors]
     values, labels = [], []
     for rows in table.batches():
+        if not (values or (rows.is_numeric(columns[0]) and rows.is_numeric(columns[-1]))):
+            raise table.error(
+                "found text among the values: put the class last, or title it 'label'"
+            )
         values.append(_compact(rows.matrix(columns)))
         if label:
             labels.append(_labels(rows, label))
@@ -106,8 +112,10 @@ def _compact(values: NDArray[np.float64]) -> NDArray[Any]:
 
 
 def _labels(rows: Rows, column: Column) -> NDArray[np.str_]:
-    """Text, with 3, 3.0 and 3.000e+00 all the one class 3."""
-    names, codes = rows.categories(column)
+    """Text, with 3, 3.0 and 3.000e+00 all the one class 3, as are names that only look alike."""
+    written, codes = rows.categories(column)
+    names = [" ".join(unicodedata.normalize("NFC", name).split()) for name in written]
+    fractions = 0
     for code, name in enumerate(names):
         if not 0 < len(name) <= 200:
             row = int(np.argmax(codes == code))
@@ -115,6 +123,9 @@ def _labels(rows: Rows, column: Column) -> NDArray[np.str_]:
         if re.fullmatch(r"[-+]?\d+[.,]\d*([eE][-+]?\d{1,2})?", name):
             number = float(name.replace(",", "."))
             names[code] = str(int(number)) if number.is_integer() else name.replace(",", ".")
+            fractions += not number.is_integer()
+    if fractions > max(_MOST_FRACTIONS, len(rows) / 2):
+        raise rows.error(column, 0, "looks like a measurement: each row must end in its class")
     return np.array(names)[codes]
 
 
