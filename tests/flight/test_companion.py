@@ -41,7 +41,7 @@ class Wire:
         self.autopilot.switch(True)
         self.run(0.6)
         self.autopilot.mode = self.autopilot.guided
-        self.run(0.8)
+        self.run(2.5)
         return self.autopilot
 
 

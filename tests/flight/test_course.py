@@ -9,9 +9,11 @@ from darter import layout
 from darter._core import decode_command
 from darter.errors import InputError
 from darter.flight._flight import Flight
+from darter.sim.geometry import attitude
 from flight.rig import ONE, altered, plan_of
 
 STEP_S = 0.005
+FOCAL = 32 / math.tan(math.radians(50))
 
 
 def command(yaw_rate=0.0, pitch_rate=0.0, prey=(31.5, 31.5)):
@@ -21,10 +23,10 @@ def command(yaw_rate=0.0, pitch_rate=0.0, prey=(31.5, 31.5)):
 
 
 class Cruise:
-    def __init__(self, yaw=0.0):
-        self.flight, self.time_s = Flight(plan_of(fence_m=(10, 10, 10))), 0.0
+    def __init__(self, attitude=(0, 0, 0), prey=(31.5, 31.5), mode="intercept"):
+        self.flight, self.time_s = Flight(plan_of(mode, fence_m=(10, 10, 10))), 0.0
         self.flight.step(0, enable=False)
-        self.fly(1.2, command(), (0, 0, yaw))
+        self.fly(2.5, command(prey=prey), attitude)
 
     def fly(self, seconds, command, attitude, position=(0, 0, -5)):
         inputs = {"position": position, "attitude": attitude, "enable": True, "following": True}
@@ -40,26 +42,40 @@ class Cruise:
 
 
 @pytest.mark.parametrize("yaw", [0, 2, -3])
-def test_it_sets_off_the_way_it_faces_at_the_guards_speed(yaw):
-    cruise = Cruise(yaw)
+def test_avoiding_it_sets_off_level_the_way_it_faces_at_the_guards_speed(yaw):
+    cruise = Cruise((0.2, 0.2, yaw), (50, 50), "avoid")
     assert cruise.direction == pytest.approx((yaw, 0), abs=0.01)
     assert np.linalg.norm(cruise.setpoint.velocity) == pytest.approx(1.5, abs=0.01)
 
 
-def test_positive_rates_turn_it_right_and_climb():
-    cruise = Cruise().fly(0.5, command(0.6, 0.4), (0, 0, 0))
-    assert cruise.direction == pytest.approx((0.3, 0.2), abs=0.02)
+@pytest.mark.parametrize("tilted", [(0, 0, 0), (0.4, -0.3, 3)])
+def test_hunting_it_sets_off_along_the_line_of_sight_and_turns_to_face_it(tilted):
+    cruise = Cruise(tilted, (31.5 + 0.5 * FOCAL, 31.5 - 0.2 * FOCAL))
+    ray = attitude(*tilted[::-1]) @ (1, 0.5, -0.2)
+    assert cruise.setpoint.velocity == pytest.approx(1.5 * ray / np.linalg.norm(ray), abs=0.01)
+    assert cruise.setpoint.yaw_rate > 1
+
+
+def test_positive_rates_turn_it_right_and_climb_a_little_ahead_of_time():
+    cruise = Cruise(mode="avoid").fly(0.5, command(0.6, 0.4), (0, 0, 0))
+    assert cruise.direction == pytest.approx((0.6 * 0.65, 0.4 * 0.575), abs=0.01)
     assert cruise.setpoint.yaw_rate > 0
+    assert cruise.fly(0.3, command(), (0, 0, 0)).direction == pytest.approx((0.3, 0.2), abs=0.01)
+
+
+def test_the_lead_is_limited():
+    cruise = Cruise().fly(2, command(-2, 2), (0, 0, 0)).fly(0.5, command(), (0, 0, 0))
+    assert cruise.direction == pytest.approx((-math.pi / 4, math.pi / 4), abs=0.01)
 
 
 def test_a_banked_cameras_rates_are_turned_into_the_worlds_axes():
     """Right side down, the camera's right is partly the world's down."""
-    cruise = Cruise().fly(0.5, command(0.6, 0), (0.5, 0, 0))
+    cruise = Cruise().fly(0.5, command(0.6, 0), (0.5, 0, 0)).fly(0.3, command(), (0, 0, 0))
     assert cruise.direction == pytest.approx((0.3 * math.cos(0.5), -0.3 * math.sin(0.5)), abs=0.02)
 
 
 def test_pitching_to_accelerate_does_not_dive():
-    raised = 31.5 - 26.85 * math.tan(0.3)
+    raised = 31.5 - FOCAL * math.tan(0.3)
     cruise = Cruise().fly(0.5, command(prey=(31.5, raised)), (0, -0.3, 0))
     assert cruise.direction == pytest.approx((0, 0), abs=0.01)
 

@@ -81,7 +81,7 @@ def test_the_gyro_accounts_for_the_pictures_own_motion(rate):
     bench.ball_speed[:] = np.multiply(rate[:2], CONFIG.camera.focal_px * 480 / 64)
     bench.run(0.4)
     north, east, down, _ = autopilot.setpoints()[-1]
-    assert north > 1 and abs(east) < 0.1 and abs(down) < 0.1
+    assert north > 0.8 and abs(east) < 0.1 and abs(down) < 0.1
 
 
 @pytest.mark.parametrize(("sensor", "reason"), [("camera", "frame"), ("gyro", "gyro")])

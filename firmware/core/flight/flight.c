@@ -25,7 +25,7 @@ const darter_setpoint *darter_flight_step(darter_flight *flight, darter_inputs *
     darter_movement wish = {{0, 0, 0}, 0};
     if (guard->setpoint.state == DARTER_STATE_FLYING) {
         if (!was_flying) {
-            darter_course_start(&flight->course, &guard->latest);
+            darter_course_start(&flight->course, &guard->plan, &guard->latest);
         }
         wish = darter_course_turn(&flight->course, &guard->plan, &guard->latest, guard->dt_us);
     }

@@ -68,7 +68,7 @@ int32_t darter_atan2(int32_t y, int32_t x)
     return y < 0 ? -angle : angle;
 }
 
-void darter_turn(int32_t *a, int32_t *b, int32_t angle)
+void darter_rotate(int32_t *a, int32_t *b, int32_t angle)
 {
     int32_t cosine = darter_cos(angle), sine = darter_sin(angle);
     int32_t turned = darter_times(*a, cosine) - darter_times(*b, sine);

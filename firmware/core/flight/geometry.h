@@ -32,6 +32,6 @@ int32_t darter_cos(int32_t angle);
 int32_t darter_atan2(int32_t y, int32_t x);
 
 /* Turns the pair (a, b) by an angle, from a toward b. */
-void darter_turn(int32_t *a, int32_t *b, int32_t angle);
+void darter_rotate(int32_t *a, int32_t *b, int32_t angle);
 
 #endif

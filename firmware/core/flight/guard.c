@@ -253,7 +253,7 @@ static darter_movement from_sticks(const darter_inputs *latest)
     for (int axis = 0; axis < 3; axis++) {
         motion.velocity[axis] = darter_times(latest->sticks[axis], STICK_SPEED);
     }
-    darter_turn(&motion.velocity[0], &motion.velocity[1], latest->attitude[2]);
+    darter_rotate(&motion.velocity[0], &motion.velocity[1], latest->attitude[2]);
     return motion;
 }
 

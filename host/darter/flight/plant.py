@@ -26,6 +26,7 @@ ESTIMATE_DELAY_S = 0.01
 ESTIMATE_NOISE = (0.005,) * 6  # m and rad
 
 ROOM_BEHIND_M = 0.25  # between the start of a trial and the margin of the largest fence
+SETTLING_S = 1.0
 AT_REST_MPS = 0.05
 LONGEST_STOP_S = 5.0
 
@@ -131,9 +132,11 @@ def _run_up(vehicle: GuardedQuadrotor, config: Config) -> Floats:
             f"collision courses are laid for body.speed_mps = {speed:g}, and the guard allows "
             f"{config.guard.speed_mps:g}: make guard.speed_mps at least as high"
         )
-    end_s = vehicle.time_s + speed / config.guard.acceleration_mps2 + 2 * config.guard.response_s
+    end_s = vehicle.time_s + speed / config.guard.acceleration_mps2 + SETTLING_S
     while vehicle.time_s < end_s:
         vehicle.advance(_NOTHING_SEEN, True)
+    if vehicle.quadrotor.speed < 0.9 * speed:
+        raise InputError(f"this fence is too short to meet a collision course at {speed:g} m/s")
     ahead = vehicle.quadrotor.speed * config.scene.watch_s
     return np.asarray(vehicle.quadrotor.position + np.array([ahead, 0, 0]))
 
