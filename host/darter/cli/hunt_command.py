@@ -66,6 +66,8 @@ def _describe(config: Config, result: dict[str, Any]) -> str:
         f"Median flight {result['median_duration_s']:.2f} s, "
         f"median closest approach {result['median_closest_m']:.3f} m.",
     ]
+    if "fence_crossings" in result:
+        lines.append(f"The fence was crossed in {result['fence_crossings']} trials.")
     if "mismatches" in result:
         lines.append(
             f"{result['mismatches']} of {result['frames']} frames differ from the desktop."

@@ -106,5 +106,7 @@ def _override(values: dict[str, Any], overrides: Mapping[str, Any], prefix: str)
             raise unknown("key", prefix + key, known if prefix else [*known, "preset"])
         if isinstance(values[key], dict) and isinstance(value, Mapping):
             _override(values[key], value, f"{prefix}{key}.")
+        elif isinstance(value, bool) and not isinstance(values[key], bool):
+            raise InputError(f"{prefix}{key} cannot be true or false")
         else:
             values[key] = value

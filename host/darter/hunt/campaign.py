@@ -1,7 +1,6 @@
 """A whole hunt as the command line asks for it: any target, prey, plant and log."""
 
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +10,11 @@ from darter._core import Command, Core
 from darter.config import Config
 from darter.errors import InputError
 from darter.hunt.crowd import fly_crowd
-from darter.hunt.loop import fly
+from darter.hunt.loop import Flight, Pilot, fly, run_trials
 from darter.hunt.score import Score
+from darter.hunt.worlds import check_fit, world_for
 from darter.progress import Progress, silent
-from darter.sim import TRUTH_COLUMNS, Outcome, Trial, World
+from darter.sim import TRUTH_COLUMNS, Outcome, Trial
 from darter.tables import Tables
 
 if TYPE_CHECKING:
@@ -48,54 +48,48 @@ def hunt(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """The fields of a Score, with the link's and the plant's own counts where there are any."""
-    _check_fit(config, tables)
-    world = World(config)
+    check_fit(config, tables)
+    world, indices = world_for(config), range(trials)
     direct = target == "desktop" and log is None
-    outcomes: list[Outcome] = []
-    counts: dict[str, Any] = {}
-    flight = fly
-    report = partial(progress, "Flying trials")
-
     if config.scene.agents > 1:
         if not direct or plant != "point":
             raise InputError("a crowd flies point bodies on the desktop, without a log")
         pilots = [Core(tables.block) for _ in range(config.scene.agents)]
-        for index in range(trials):
+        outcomes = []
+        for index in indices:
             outcomes += fly_crowd(world, pilots, seed, index)
-            report(index + 1, trials)
-    elif direct:
-        pilot = Core(tables.block)
-        for index in range(trials):
-            outcomes.append(flight(world.trial(seed, index), pilot))
-            report(index + 1, trials)
-    else:
-        from darter.hil.log_writer import check_unused
-        from darter.hil.recorder import record
-        from darter.hil.targets import open_target
+            progress("Flying trials", index + 1, trials)
+        return Score.of(outcomes)._asdict()
 
-        if log:
-            check_unused(log)
-        with (
-            open_target(target, tables, config, progress=progress) as board,
-            record(
-                board, log, config, truth_columns=TRUTH_COLUMNS, source="sim", seed=seed
-            ) as recorder,
-        ):
-            for index in range(trials):
-                trial = world.trial(seed, index)
-                outcomes.append(flight(trial, _Witness(recorder, trial)))
-                recorder.end_trial(outcomes[-1])
-                report(index + 1, trials)
-        counts |= {"frames": recorder.tally.frames, "mismatches": recorder.tally.mismatches}
-    return Score.of(outcomes)._asdict() | counts
+    flight: Flight = fly
+    plant_counts: Callable[[], dict[str, Any]] = dict
+    if plant == "quadrotor":
+        from darter.flight.plant import Plant
 
+        quadrotor = Plant()
+        flight, plant_counts = quadrotor.fly, quadrotor.summary
+    if direct:
+        outcomes = run_trials(world, Core(tables.block), seed, indices, progress, flight)
+        return Score.of(outcomes)._asdict() | plant_counts()
 
-def _check_fit(config: Config, tables: Tables) -> None:
-    shape, camera = tables.shape, config.camera
-    if not shape.steers:
-        raise InputError(f"this {tables.brain} model does not turn frames into steering commands")
-    if (shape.width, shape.height) != (camera.width, camera.height):
-        raise InputError(
-            f"the model takes {shape.width}×{shape.height} frames, but the camera gives "
-            f"{camera.width}×{camera.height}: set camera.width and camera.height"
-        )
+    from darter.hil.log_writer import check_unused
+    from darter.hil.recorder import record
+    from darter.hil.targets import open_target
+
+    if log:
+        check_unused(log)
+    with (
+        open_target(target, tables, config, progress=progress) as board,
+        record(
+            board, log, config, truth_columns=TRUTH_COLUMNS, source="sim", seed=seed
+        ) as recorder,
+    ):
+
+        def witnessed(trial: Trial, _: Pilot) -> Outcome:
+            outcome = flight(trial, _Witness(recorder, trial))
+            recorder.end_trial(outcome)
+            return outcome
+
+        outcomes = run_trials(world, recorder, seed, indices, progress, witnessed)
+    link_counts = {"frames": recorder.tally.frames, "mismatches": recorder.tally.mismatches}
+    return Score.of(outcomes)._asdict() | plant_counts() | link_counts

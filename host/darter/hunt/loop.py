@@ -18,16 +18,16 @@ class Pilot(Protocol):
     ) -> Command: ...
 
 
+Flight = Callable[[Trial, Pilot], Outcome]
+
+
 def fly(trial: Trial, pilot: Pilot) -> Outcome:
-    """One trial on the point body. Among several prey, the first that the pilot picks counts."""
+    """One trial on the point body."""
     pilot.reset()
-    choosing = trial.spheres.shape[1] > 1 and trial.config.mode == "intercept"
     while not trial.done:
         frame, gyro = trial.sense()
         command = pilot.step(frame, gyro, trial.dt)
-        if choosing and command.prey:
-            trial.choose(command.prey)
-            choosing = False
+        trial.choose(command.prey)
         trial.advance(command.yaw_rate, command.pitch_rate)
     return trial.outcome
 
@@ -38,7 +38,7 @@ def run_trials(
     seed: int,
     indices: Sequence[int],
     progress: Progress = silent,
-    flight: Callable[[Trial, Pilot], Outcome] = fly,
+    flight: Flight = fly,
 ) -> list[Outcome]:
     """Each outcome depends on its seed and index alone, so trials can be split up in any way."""
     outcomes = []

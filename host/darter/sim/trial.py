@@ -55,6 +55,7 @@ class Trial:
         self._closest = np.full(spheres.shape[1], np.inf)
         self._catch_m = config.prey.catch_m
         self._rate: Rates = (0.0, 0.0, 0.0)
+        self._choosing = spheres.shape[1] > 1 and config.mode == "intercept"
         self.target = 0
         self.step = 0
         self.dt = self._interval
@@ -101,10 +102,12 @@ class Trial:
         depth = np.where(seen[:, :1] > 0, seen[:, :1], np.nan)
         return np.asarray(camera.focal_px * seen[:, 1:] / depth + camera.centre_px)
 
-    def choose(self, place: tuple[float, float]) -> None:
-        """Makes the prey nearest to a place in the frame the one that counts."""
-        distances = np.linalg.norm(self.images() - place, axis=1)
-        self.target = int(np.argmin(np.nan_to_num(distances, nan=np.inf)))
+    def choose(self, place: tuple[float, float] | None) -> None:
+        """Told each frame where the pilot sees prey. In a hunt, the first that it picks counts."""
+        if place and self._choosing:
+            distances = np.linalg.norm(self.images() - place, axis=1)
+            self.target = int(np.argmin(np.nan_to_num(distances, nan=np.inf)))
+            self._choosing = False
 
     def truth(self) -> tuple[float, ...]:
         """The values of TRUTH_COLUMNS, for logs and reports only."""

@@ -1,10 +1,9 @@
-/* Follows one prey and ignores the rest. It favours where that prey should be next, coasts while
- * it is hidden, and lets go when it stays so. */
+/* Holds one prey and ignores the rest. It checks a candidate before trusting it, coasts while the
+ * prey is hidden, and lets go when it stays so. */
 #ifndef DARTER_DRAGONFLY_ATTENTION_H
 #define DARTER_DRAGONFLY_ATTENTION_H
 
-#include "filter.h"
-#include "search.h"
+#include "target.h"
 
 typedef enum {
     DARTER_ATTENTION_IDLE,
@@ -14,33 +13,21 @@ typedef enum {
 
 typedef struct {
     darter_attention_phase phase;
-    darter_filter filter; /* in the anchor's pixels */
-    int32_t polarity;
-    int32_t reach;   /* pixels: the weighting that fits the prey */
-    int32_t area;    /* Q12 pixels² that the prey hides, smoothed */
-    int32_t noise;   /* grey, smoothed */
-    int32_t age, unseen; /* times */
-    int32_t evidence;
-    darter_point origin;
-    int32_t score, frames;
+    darter_target target;
+    int32_t score, evidence; /* Q8: the search's opinion of it, and the frames' since */
     bool doubtful;
-    bool plain;      /* it was found against a plain surround */
+    int32_t age, unseen, unchanged; /* times */
+    darter_point last_place;        /* when it last changed */
+    int32_t last_area;
 } darter_attention;
 
-void darter_attention_begin(darter_attention *attention, const darter_eye_tables *eye,
-                            const darter_candidate *candidate);
+/* Takes up a candidate, unless it already has a better one. */
+void darter_attention_offer(darter_attention *attention, const darter_eye_tables *eye, const darter_candidate *candidate);
 
-void darter_attention_step(darter_attention *attention, const darter_eye_tables *eye,
-                           const darter_view *view, const darter_memory *memory, int32_t dt,
-                           const darter_search *search);
+/* Not for the idle phase. */
+void darter_attention_step(darter_attention *attention, const darter_scene *scene);
 
-/* Allows for the image having moved by some pixels more or less than expected. */
-void darter_attention_doubt(darter_attention *attention, int32_t pixels);
-
-/* Carries the prey over to an anchor at the present gaze. */
-void darter_attention_reanchor(darter_attention *attention, const darter_view *view);
-
-/* The prey's radius in pixels, blur included. */
-int32_t darter_attention_radius(const darter_attention *attention);
+/* The pixels that a tracked prey covers. */
+darter_zone darter_attention_zone(const darter_attention *attention);
 
 #endif

@@ -15,6 +15,7 @@ typedef struct {
     darter_eye eye;     /* last, since its memory follows it */
 } dragonfly;
 
+const int32_t *darter_k;
 static bool check(const void *block, uint32_t bytes, darter_shape *shape)
 {
     const darter_dragonfly_tables *tables = block;
@@ -97,6 +98,7 @@ static void step(const void *block, void *state, const darter_sense *sense, cons
     const darter_steering_tables *steering = &tables->steering;
     dragonfly *self = state;
     darter_command *command = output;
+    darter_k = tables->eye.k;
 
     darter_glance glance = glance_at(self, tables, sense, pixels);
     darter_sighting prey = darter_eye_step(&self->eye, tables, &glance, probe);

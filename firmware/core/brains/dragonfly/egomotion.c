@@ -5,7 +5,7 @@
 #define MOST_LANDMARKS 32
 #define FEWEST_LANDMARKS 5
 #define LEAST_STEEPNESS (14 * DARTER_GREY)
-#define REFINEMENTS 3
+#define REFINEMENTS 2
 
 typedef struct {
     uint8_t x, y;
@@ -20,9 +20,9 @@ typedef struct {
 } landmarks;
 
 typedef struct {
-    darter_rotation turn;
-    int32_t misfit;        /* grey, the landmarks' mean */
-    darter_rotation nudge; /* toward a better fit */
+    darter_rotation turn; /* the one tried, moved toward a better fit */
+    int32_t misfit;       /* grey, the landmarks' mean */
+    int32_t gain;         /* of exposure */
 } alignment;
 
 static void gather(landmarks *marks, darter_zone occupied)
@@ -64,85 +64,80 @@ static void sensitivities(const darter_view *view, darter_point pixel, int32_t s
     slopes[2] = -(across + ((outward * x) >> 6)) >> 1;
 }
 
-static alignment align(const landmarks *marks, darter_rotation turn)
+/* Tries a turn at the exposure of an earlier try. Errors are capped so that no landmark rules. */
+static DARTER_NOINLINE void align(const landmarks *marks, const darter_rotation *turn, int32_t gain, alignment *found)
 {
     darter_gaze gaze = *marks->view->gaze;
-    darter_gaze_turn(&gaze, &turn);
+    darter_gaze_turn(&gaze, turn);
     const darter_optics *optics = marks->view->optics;
     const darter_view view = {optics, &gaze, marks->view->pixels};
-
-    darter_point pixels[MOST_LANDMARKS];
-    int16_t greys[MOST_LANDMARKS], backgrounds[MOST_LANDMARKS];
-    int32_t count = 0, remembered = 0, present = 0;
+    int32_t count = 0, remembered = 0, present = 0, misfit = 0;
+    int32_t pull[3] = {0, 0, 0}, stiffness[3] = {0, 0, 0};
     for (const landmark *mark = marks->at; mark < marks->at + marks->count; mark++) {
         darter_point pixel = darter_view_locate(&view, darter_whole_pixels((darter_point){mark->x, mark->y}));
-        if (darter_readable(optics, pixel.x, pixel.y)) {
-            pixels[count] = pixel;
-            present += greys[count] = (int16_t)darter_grey_at(view.pixels, optics->width, pixel.x, pixel.y);
-            remembered += backgrounds[count++] = marks->memory->cells[mark->y * optics->width + mark->x].background;
+        if (!darter_readable(optics, pixel.x, pixel.y)) {
+            continue;
         }
-    }
-    alignment found = {turn, INT32_MAX, {{0, 0, 0}}};
-    if (count < FEWEST_LANDMARKS) {
-        return found;
-    }
-
-    /* One Gauss-Newton step, each axis on its own. Errors are capped so that no landmark rules. */
-    int32_t gain = darter_exposure_gain(remembered, present), cap = marks->steepness / 2, misfit = 0;
-    int32_t pull[3] = {0, 0, 0}, stiffness[3] = {0, 0, 0};
-    for (int32_t i = 0; i < count; i++) {
-        int32_t error = darter_clamp(backgrounds[i] - darter_exposed(greys[i], gain), -cap, cap), slopes[3];
-        misfit += darter_abs(error);
-        sensitivities(&view, pixels[i], slopes);
+        int32_t grey = darter_grey_at(view.pixels, optics->width, pixel.x, pixel.y);
+        int32_t background = marks->memory->cells[mark->y * optics->width + mark->x].background;
+        int32_t error = darter_bound(background - darter_exposed(grey, gain), marks->steepness / 2), slopes[3];
+        count++, remembered += background, present += grey, misfit += darter_abs(error);
+        sensitivities(&view, pixel, slopes);
         for (int axis = 0; axis < 3; axis++) {
-            int32_t slope = darter_clamp(slopes[axis], -1024, 1024);
+            int32_t slope = darter_bound(slopes[axis], 1024);
             pull[axis] += slope * error;
             stiffness[axis] += slope * slope;
         }
     }
-    found.misfit = misfit / count;
+    found->misfit = count < FEWEST_LANDMARKS ? INT32_MAX : misfit / count;
+    found->gain = darter_exposure_gain(remembered, present);
+    /* One Gauss-Newton step, each axis on its own and at most a pixel. */
     for (int axis = 0; axis < 3; axis++) {
-        int32_t shift = darter_limit(darter_ratio(pull[axis], (stiffness[axis] + 256) * 8) >> 3, DARTER_Q16);
-        found.nudge.about[axis] = darter_mul(shift, optics->inverse_focal, 20);
+        int32_t shift = darter_bound(darter_ratio(pull[axis], (stiffness[axis] + 256) * 8) >> 3, DARTER_Q16);
+        found->turn.about[axis] = darter_bound(turn->about[axis] + darter_mul(shift, optics->inverse_focal, 20), DARTER_RADIAN);
     }
-    return found;
 }
 
-static alignment better(alignment a, alignment b) { return b.misfit < a.misfit ? b : a; }
-
-static darter_rotation plus(darter_rotation turn, int32_t x, int32_t y, int32_t z)
+static void keep_if_better(const landmarks *marks, const darter_rotation *turn, alignment *best)
 {
-    return (darter_rotation){{darter_limit(turn.about[0] + x, DARTER_RADIAN), darter_limit(turn.about[1] + y, DARTER_RADIAN),
-                              darter_limit(turn.about[2] + z, DARTER_RADIAN)}};
-}
-
-static darter_rotation nudged(const alignment *from)
-{
-    return plus(from->turn, from->nudge.about[0], from->nudge.about[1], from->nudge.about[2]);
+    alignment found;
+    align(marks, turn, best->gain, &found);
+    if (darter_abs(found.gain - best->gain) > best->gain / 32) {
+        align(marks, turn, found.gain, &found);
+    }
+    if (found.misfit < best->misfit) {
+        *best = found;
+    }
 }
 
 bool darter_egomotion(const darter_view *view, const darter_memory *memory, darter_zone occupied,
-                      const darter_rotation guesses[2], darter_rotation *turn)
+                      const darter_rotation guesses[2], int32_t gain, darter_rotation *turn)
 {
     landmarks marks = {view, memory, 0, 0, {{0, 0}}};
     gather(&marks, occupied);
     if (marks.count < FEWEST_LANDMARKS) {
         return false;
     }
-    alignment best = better(align(&marks, guesses[0]), align(&marks, guesses[1]));
+    alignment best = {guesses[0], INT32_MAX, gain};
+    keep_if_better(&marks, guesses + 1, &best);
+    keep_if_better(&marks, guesses, &best);
     /* Refining only reaches about a pixel, so a poor fit first looks further around. */
     const int32_t pixel = view->optics->inverse_focal >> 4;
-    for (int32_t reach = 3 * pixel; reach >= pixel && best.misfit > marks.steepness / 4; reach /= 2) {
-        darter_rotation from = best.turn;
-        best = better(better(best, align(&marks, plus(from, 0, reach, 0))), align(&marks, plus(from, 0, -reach, 0)));
-        best = better(better(best, align(&marks, plus(from, 0, 0, reach))), align(&marks, plus(from, 0, 0, -reach)));
+    for (int32_t reach = 3 * pixel; reach > pixel && best.misfit > marks.steepness / 4; reach /= 2) {
+        const darter_rotation from = best.turn;
+        for (int way = 0; way < 4; way++) {
+            darter_rotation aside = from;
+            int32_t *angle = aside.about + 1 + way / 2;
+            *angle = darter_bound(way & 1 ? *angle + reach : *angle - reach, DARTER_RADIAN);
+            keep_if_better(&marks, &aside, &best);
+        }
     }
-    for (int i = 1; i < REFINEMENTS; i++) {
-        best = align(&marks, nudged(&best));
+    for (int i = 0; i < REFINEMENTS; i++) {
+        align(&marks, &best.turn, best.gain, &best);
     }
     if (best.misfit == INT32_MAX) {
         return false;
     }
-    *turn = nudged(&best);
+    *turn = best.turn;
     return true;
 }

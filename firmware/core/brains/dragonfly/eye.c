@@ -2,10 +2,11 @@
 
 #include "egomotion.h"
 
-#define K(i) (tables->eye.k[48 + i])
 #define FAR_FROM_ANCHOR 16189000 /* 1 - cos 20°, in Q28 */
-#define OFF_ANCHOR 367900 /* 3° */
+#define OFF_ANCHOR 367900        /* 3° */
+#define FARTHEST_TRAVEL (90 << 20) /* Q28: 35% of the way to the background */
 #define ANCHOR_LIFE DARTER_MILLISECONDS(600)
+#define IGNORE_FOR DARTER_MILLISECONDS(100)
 
 bool darter_eye_check(const darter_dragonfly_tables *tables)
 {
@@ -36,66 +37,92 @@ void darter_eye_reset(darter_eye *eye, const darter_dragonfly_tables *tables)
     anchor(eye, tables, &memory);
 }
 
-static darter_zone occupied(const darter_attention *attention)
-{
-    return (darter_zone){attention->filter.place, attention->phase == DARTER_ATTENTION_IDLE ? 0 : attention->reach};
-}
-
 void darter_eye_dismiss(darter_eye *eye)
 {
-    eye->ignored = (darter_zone){eye->attention.filter.place, 2 * eye->attention.reach};
-    eye->ignore_for = DARTER_MILLISECONDS(100);
+    eye->ignored = darter_attention_zone(&eye->attention);
+    eye->ignored.reach *= 2;
+    eye->ignore_for = IGNORE_FOR;
     eye->attention.phase = DARTER_ATTENTION_IDLE;
 }
 
-/* False if the turn is only the one expected. */
-static bool find_turn(darter_eye *eye, const darter_view *view, const darter_memory *memory,
-                                 const darter_glance *glance)
+/* Sets the eye's turn. False if it is only the one expected. */
+static bool find_turn(darter_eye *eye, const darter_scene *scene, const darter_glance *glance)
 {
+    /* A hand-held camera ignores the commands, so the last turn carried on is the other guess. */
     darter_rotation guesses[2] = {glance->turn, eye->turn};
     eye->turn = glance->turn;
-    if (glance->measured || darter_search_is_plain(&eye->search, memory)) {
+    if (glance->measured || darter_search_is_plain(&eye->search, scene->memory)) {
         return glance->measured;
     }
-    /* A hand-held camera ignores the commands, so the last turn carried on is the other guess. */
     int32_t longer = darter_min(darter_ratio(glance->dt, eye->last_dt), 8 * DARTER_Q16);
     for (int axis = 0; axis < 3; axis++) {
-        guesses[1].about[axis] = darter_limit(darter_mul(guesses[1].about[axis], longer, 16), DARTER_RADIAN);
+        guesses[1].about[axis] = darter_bound(darter_mul(guesses[1].about[axis], longer, 16), DARTER_RADIAN);
     }
-    return darter_egomotion(view, memory, occupied(&eye->attention), guesses, &eye->turn);
+    return darter_egomotion(scene->view, scene->memory, darter_attention_zone(&eye->attention), guesses, eye->search.exposure, &eye->turn);
 }
 
 /* The memory is worth keeping while it still covers what matters: the prey, or else the view. */
-static bool needs_anchor(const darter_eye *eye, const darter_view *view, int32_t view_k)
+static bool needs_anchor(const darter_eye *eye, const darter_view *view)
 {
-    int32_t departure = darter_gaze_departure(&eye->gaze);
-    if (eye->gaze.travel[0] > view_k * (1 << 20)) {
+    if (eye->gaze.travel[0] > FARTHEST_TRAVEL) {
         return true;
     }
     if (eye->attention.phase == DARTER_ATTENTION_IDLE) {
-        return departure > (eye->anchor_age < ANCHOR_LIFE ? FAR_FROM_ANCHOR : OFF_ANCHOR);
+        return darter_gaze_departure(&eye->gaze) > (eye->anchor_age < ANCHOR_LIFE ? FAR_FROM_ANCHOR : OFF_ANCHOR);
     }
-    darter_point place = eye->attention.filter.place;
+    darter_point place = eye->attention.target.filter.place;
     int32_t margin = darter_margin(view->optics, place);
-    return margin < 3 * DARTER_Q16 &&
-           darter_margin(view->optics, darter_view_locate(view, place)) > margin + 2 * DARTER_Q16;
+    return margin < 3 * DARTER_Q16 && darter_margin(view->optics, darter_view_locate(view, place)) > margin + 2 * DARTER_Q16;
 }
 
-static darter_sighting sighting_of(const darter_attention *attention, const darter_view *view)
+/* Brings the gaze up to this frame. False if it has only just been anchored. */
+static DARTER_NOINLINE bool follow_body(darter_eye *eye, const darter_dragonfly_tables *tables, const darter_scene *scene, const darter_glance *glance)
 {
-    darter_point anchored = darter_to_screen(view->optics, attention->filter.place);
-    darter_point screen = darter_gaze_from_anchor(view->gaze, anchored).screen;
-    /* A flat screen enlarges things by the cube of the secant of their bearing. */
-    int32_t secant_squared = DARTER_Q16 + darter_mul(anchored.x, anchored.x, 24) + darter_mul(anchored.y, anchored.y, 24);
+    if (!find_turn(eye, scene, glance)) {
+        int32_t angle = darter_abs(eye->turn.about[1]) + darter_abs(eye->turn.about[2]);
+        darter_target_doubt(&eye->attention.target, darter_mul(angle, tables->optics.focal, 24));
+    }
+    eye->last_dt = glance->dt;
+    eye->anchor_age = darter_min(eye->anchor_age + glance->dt, ANCHOR_LIFE);
+    int32_t travelled = darter_parallax_step(&eye->search.parallax, glance->dt);
+    /* Without a gyro, a wrong field of view would pass for travel. */
+    if (travelled && glance->measured) {
+        darter_gaze_travel(&eye->gaze, travelled);
+    }
+    darter_gaze_turn(&eye->gaze, &eye->turn);
+    if (!needs_anchor(eye, scene->view)) {
+        return true;
+    }
+    darter_target_reanchor(&eye->attention.target, scene->view);
+    anchor(eye, tables, scene->memory);
+    return false;
+}
+
+static DARTER_NOINLINE void search(darter_eye *eye, const darter_scene *scene, int32_t effort)
+{
+    eye->ignore_for = darter_max(eye->ignore_for - scene->dt, 0);
+    eye->ignored.reach = eye->ignore_for ? eye->ignored.reach : 0;
+    darter_candidate candidate = darter_search_step(&eye->search, scene, effort, darter_attention_zone(&eye->attention), eye->ignored);
+    if (candidate.score) {
+        darter_attention_offer(&eye->attention, scene->eye, &candidate);
+    }
+}
+
+static DARTER_NOINLINE void sight(darter_attention *attention, const darter_view *view, darter_sighting *prey)
+{
+    const darter_target *target = &attention->target;
+    darter_point anchored = darter_to_screen(view->optics, target->filter.place);
+    prey->screen = darter_gaze_from_anchor(view->gaze, anchored).screen;
+    prey->pixel = darter_to_pixel(view->optics, prey->screen);
+    prey->radius = target->reach / 2;
+    prey->tracking = darter_margin(view->optics, prey->pixel) >= -DARTER_Q16 / 2;
+    attention->phase = prey->tracking ? attention->phase : DARTER_ATTENTION_IDLE;
+    /* A flat screen enlarges things by the cube of the secant of their bearing, and the anchor's
+     * pixels shrink them by however much the background has neared. */
+    int32_t secant_squared = darter_secant_squared(anchored);
     int32_t enlarged = darter_mul(secant_squared, darter_sqrt((uint32_t)secant_squared), 8);
-    /* And the anchor's pixels shrink it by however much the background has neared. */
     int32_t remaining = DARTER_Q16 - (view->gaze->travel[0] >> 12);
-    enlarged = darter_mul(darter_mul(enlarged, remaining, 16), remaining, 16);
-    return (darter_sighting){.tracking = true,
-                             .pixel = darter_to_pixel(view->optics, screen),
-                             .screen = screen,
-                             .radius = darter_attention_radius(attention),
-                             .area = darter_ratio(attention->area, enlarged)};
+    prey->area = darter_ratio(target->area, darter_mul(darter_mul(enlarged, remaining, 16), remaining, 16));
 }
 
 darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *tables,
@@ -103,49 +130,27 @@ darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *
 {
     const darter_memory memory = darter_memory_at(tables, eye + 1);
     const darter_view view = {&tables->optics, &eye->gaze, glance->pixels};
+    const darter_scene scene = {&tables->eye, &view, &memory, &eye->search, glance->dt};
     darter_attention *attention = &eye->attention;
-    const int32_t dt = glance->dt;
+    darter_sighting prey = {.fresh = attention->phase != DARTER_ATTENTION_TRACKING};
 
-    bool known = find_turn(eye, &view, &memory, glance);
-    eye->last_dt = dt;
-    eye->anchor_age = darter_min(eye->anchor_age + dt, ANCHOR_LIFE);
-    eye->ignore_for = darter_max(eye->ignore_for - dt, 0);
-    int32_t travelled = darter_parallax_step(&eye->search.parallax, &tables->eye, dt);
-    /* Without a gyro, a wrong field of view would pass for travel. */
-    darter_gaze_travel(&eye->gaze, glance->measured ? travelled : 0);
-    darter_gaze_turn(&eye->gaze, &eye->turn);
-    if (needs_anchor(eye, &view, tables->eye.k[71])) {
-        darter_attention_reanchor(attention, &view);
-        anchor(eye, tables, &memory);
+    /* Whatever else a frame has to do comes out of the search's effort. */
+    int32_t effort = tables->eye.searching_effort;
+    if (!follow_body(eye, tables, &scene, glance)) {
+        effort -= memory.width * memory.height / 1024 + 1;
     }
     darter_end_stage(probe, DARTER_STAGE_MOTION);
 
-    bool was_tracking = attention->phase == DARTER_ATTENTION_TRACKING;
-    int32_t effort = tables->eye.searching_effort;
     if (attention->phase != DARTER_ATTENTION_IDLE) {
-        if (!known) {
-            darter_attention_doubt(attention, darter_mul(darter_abs(eye->turn.about[1]) + darter_abs(eye->turn.about[2]), tables->optics.focal, 24));
-        }
-        darter_attention_step(attention, &tables->eye, &view, &memory, dt, &eye->search);
+        darter_attention_step(attention, &scene);
         darter_end_stage(probe, DARTER_STAGE_ATTENTION);
-        effort = was_tracking && glance->measured ? tables->eye.tracking_effort : effort - (tables->eye.window == 7 ? 9 : 14);
+        /* Without a gyro the whole memory has to be kept up, for its landmarks. */
+        effort = prey.fresh || !glance->measured ? effort - 2 * tables->eye.window + 4 : tables->eye.tracking_effort;
     }
-
-    darter_zone ignored = {eye->ignored.centre, eye->ignore_for ? eye->ignored.reach : 0};
-    darter_candidate candidate = darter_search_step(&eye->search, &tables->eye, &view, &memory, dt, effort, attention->phase == DARTER_ATTENTION_TRACKING ? occupied(attention) : (darter_zone){{0, 0}, 0}, ignored);
-    if (candidate.score && (attention->phase == DARTER_ATTENTION_IDLE || (attention->phase == DARTER_ATTENTION_CHECKING && attention->doubtful && (!candidate.doubtful || (candidate.score > attention->score * 3 / 2 && !darter_zone_touches(occupied(attention), candidate.place, 0)))))) {
-        darter_attention_begin(attention, &tables->eye, &candidate);
+    search(eye, &scene, effort);
+    if (attention->phase == DARTER_ATTENTION_TRACKING) {
+        sight(attention, &view, &prey);
     }
     darter_end_stage(probe, DARTER_STAGE_SEARCH);
-
-    if (attention->phase != DARTER_ATTENTION_TRACKING) {
-        return (darter_sighting){.tracking = false};
-    }
-    darter_sighting sighting = sighting_of(attention, &view);
-    if (darter_margin(&tables->optics, sighting.pixel) < -DARTER_Q16 / 2) {
-        attention->phase = DARTER_ATTENTION_IDLE;
-        return (darter_sighting){.tracking = false};
-    }
-    sighting.fresh = !was_tracking;
-    return sighting;
+    return prey;
 }

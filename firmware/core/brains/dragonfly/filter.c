@@ -1,7 +1,6 @@
 #include "filter.h"
 
 #define FARTHEST (2048 * DARTER_Q16)
-#define FASTEST (32 * DARTER_Q16)
 
 /* A rate over dt. The 14 bits of the shift are a tick. */
 static int64_t over(int32_t rate, int32_t dt) { return ((int64_t)rate * dt) >> 14; }
@@ -21,9 +20,9 @@ void darter_filter_predict(darter_filter *filter, int32_t dt, int32_t agility)
 
 static void correct_axis(int32_t *place, int32_t *velocity, int32_t seen, darter_point gains)
 {
-    int32_t surprise = darter_clamp(seen - *place, -FASTEST, FASTEST);
+    int32_t surprise = darter_bound(seen - *place, DARTER_SPEED_MAX);
     *place += darter_mul(surprise, gains.x, 16);
-    *velocity = darter_clamp(*velocity + darter_mul(surprise, gains.y, 16), -FASTEST, FASTEST);
+    *velocity = darter_bound(*velocity + darter_mul(surprise, gains.y, 16), DARTER_SPEED_MAX);
 }
 
 void darter_filter_correct(darter_filter *filter, darter_point seen, int32_t noise)

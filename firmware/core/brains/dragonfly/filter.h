@@ -8,6 +8,8 @@
 #define DARTER_VARIANCE_ONE 1048576 /* 1 pixel² */
 #define DARTER_VARIANCE_MAX (64 * DARTER_VARIANCE_ONE)
 
+#define DARTER_SPEED_MAX (32 * DARTER_Q16) /* pixels a tick */
+
 typedef struct {
     darter_point place, velocity; /* pixels, and pixels a tick */
     int32_t place_doubt, shared_doubt, speed_doubt;

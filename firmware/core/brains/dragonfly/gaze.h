@@ -48,6 +48,12 @@ darter_point darter_gaze_carry(darter_point screen, const darter_rotation *rotat
 darter_point darter_to_screen(const darter_optics *optics, darter_point pixel);
 darter_point darter_to_pixel(const darter_optics *optics, darter_point screen);
 
+/* Q16, of the angle between a place on the screen and the axis. */
+static inline int32_t darter_secant_squared(darter_point screen)
+{
+    return DARTER_Q16 + (int32_t)(((int64_t)screen.x * screen.x + (int64_t)screen.y * screen.y) >> 24);
+}
+
 /* How far inside the frame a pixel lies; negative outside. */
 int32_t darter_margin(const darter_optics *optics, darter_point pixel);
 

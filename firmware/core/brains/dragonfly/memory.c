@@ -28,6 +28,17 @@ void darter_memory_clear(const darter_dragonfly_tables *tables, const darter_mem
     darter_fill(memory->cells, 0, darter_memory_bytes(tables));
 }
 
+void darter_memory_forget(const darter_memory *memory, darter_zone zone)
+{
+    int32_t reach = darter_min(zone.reach >> 16, 2 * memory->side), x = (zone.centre.x + DARTER_Q16 / 2) >> 16, y = (zone.centre.y + DARTER_Q16 / 2) >> 16;
+    for (int32_t row = darter_max(y - reach, 0); row <= darter_min(y + reach, memory->height - 1); row++) {
+        for (int32_t column = darter_max(x - reach, 0); column <= darter_min(x + reach, memory->width - 1); column++) {
+            memory->cells[row * memory->width + column] = (darter_cell){0, 0};
+            memory->tiles[row / memory->side * memory->columns + column / memory->side].whole = false;
+        }
+    }
+}
+
 darter_patch darter_memory_patch(const darter_memory *memory, int32_t column, int32_t row)
 {
     int32_t left = column * memory->side, top = row * memory->side;

@@ -51,6 +51,9 @@ uint32_t darter_memory_bytes(const darter_dragonfly_tables *tables);
 darter_memory darter_memory_at(const darter_dragonfly_tables *tables, void *bytes);
 void darter_memory_clear(const darter_dragonfly_tables *tables, const darter_memory *memory);
 
+/* Forgets the cells of a zone, or the middle ones of a large zone. */
+void darter_memory_forget(const darter_memory *memory, darter_zone zone);
+
 darter_patch darter_memory_patch(const darter_memory *memory, int32_t column, int32_t row);
 
 /* How far a frame can differ from the memory with no prey in it, as Q16 shares of the background's

@@ -1,6 +1,10 @@
 #include "parallax.h"
 
-#define K(i) (eye->k[64 + i])
+#define INERTIA (K(64) * 16) /* in the units of the stiffness */
+#define APPROACH_GAIN K(65) /* Q6 per second */
+#define TRAVEL_GAIN (K(66) * 4) /* Q12 */
+#define MEMORY DARTER_MILLISECONDS(1500)
+#define SLOWEST (DARTER_Q16 / 40) /* less is noise, and the background is taken to be distant */
 #define FASTEST (3 * DARTER_Q16)
 
 void darter_parallax_note(darter_parallax *parallax, const darter_view *view, const darter_memory *memory, darter_point at)
@@ -21,12 +25,15 @@ void darter_parallax_note(darter_parallax *parallax, const darter_view *view, co
     parallax->stiffness += slope * slope;
 }
 
-int32_t darter_parallax_step(darter_parallax *parallax, const darter_eye_tables *eye, int32_t dt)
+int32_t darter_parallax_step(darter_parallax *parallax, int32_t dt)
 {
     /* Q16 of the wall's distance by which the travel so far falls short. */
-    int32_t shortfall = darter_bound(darter_ratio(parallax->pull, parallax->stiffness + K(0) * 16) / (16 * DARTER_GREY), DARTER_Q16 / 16);
+    int32_t shortfall = 0;
+    if (parallax->pull) {
+        shortfall = darter_bound(darter_ratio(parallax->pull, parallax->stiffness + INERTIA) / (16 * DARTER_GREY), DARTER_Q16 / 16);
+    }
     parallax->pull = parallax->stiffness = 0;
-    int32_t approach = parallax->approach + shortfall * K(1) / 64;
-    parallax->approach = darter_clamp(approach - darter_mul(approach, darter_share(dt, DARTER_MILLISECONDS(K(3))), 16), -FASTEST / 64, FASTEST);
-    return darter_mul(darter_max(parallax->approach - K(4) * 16, 0), dt, 8) + (parallax->approach > K(4) * 16 ? shortfall * K(2) * 4 : 0);
+    int32_t approach = parallax->approach + shortfall * APPROACH_GAIN / 64;
+    parallax->approach = darter_clamp(darter_toward(approach, 0, darter_share(dt, MEMORY)), -FASTEST / 64, FASTEST);
+    return parallax->approach > SLOWEST ? darter_mul(parallax->approach - SLOWEST, dt, 8) + shortfall * TRAVEL_GAIN : 0;
 }

@@ -14,6 +14,6 @@ typedef struct {
 void darter_parallax_note(darter_parallax *parallax, const darter_view *view, const darter_memory *memory, darter_point at);
 
 /* How far the body has gone in dt, in Q28 of the wall's first distance. */
-int32_t darter_parallax_step(darter_parallax *parallax, const darter_eye_tables *eye, int32_t dt);
+int32_t darter_parallax_step(darter_parallax *parallax, int32_t dt);
 
 #endif

@@ -1,6 +1,7 @@
 #include "steering.h"
 
-#define K(i) (tables->eye.k[56 + i])
+#define KEPT_WITHIN K(56) /* Q8 of the way to the frame's edge */
+#define EDGE_GAIN K(57) /* Q4 of the gain, per second */
 #define MOST_RATE (120 * DARTER_RATE_ONE)
 
 static bool between(int32_t value, int32_t low, int32_t high) { return value >= low && value <= high; }
@@ -61,10 +62,10 @@ darter_point darter_steering_drift(const darter_steering_tables *steering, darte
 /* Gives up lead that would push the prey out of view, once the pending turn is made. */
 static int32_t keep_in_view(const darter_dragonfly_tables *tables, int32_t pixels, int32_t place, int32_t pending)
 {
-    int32_t edge = darter_mul(pixels * K(0), tables->optics.inverse_focal, 17);
+    int32_t edge = darter_mul(pixels * KEPT_WITHIN, tables->optics.inverse_focal, 17);
     int32_t moved = darter_mul(darter_bound(pending, DARTER_RADIAN), DARTER_Q16 + darter_mul(place, place, 24), 20);
     int32_t beyond = darter_bound(place - moved, DARTER_SCREEN_MAX);
-    return darter_mul(beyond - darter_bound(beyond, edge), tables->steering.gain * K(1) / 16, 20);
+    return darter_mul(beyond - darter_bound(beyond, edge), tables->steering.gain / 16 * EDGE_GAIN, 20);
 }
 
 darter_point darter_steering_intercept(const darter_dragonfly_tables *tables, const darter_bearing *prey,
@@ -75,7 +76,7 @@ darter_point darter_steering_intercept(const darter_dragonfly_tables *tables, co
     darter_point pull = {0, 0};
     if (relaxes(steering)) {
         /* A flat screen exaggerates motion away from its middle, by the secant squared. */
-        gain = darter_ratio(gain, DARTER_Q16 + darter_mul(prey->place.x, prey->place.x, 24) + darter_mul(prey->place.y, prey->place.y, 24));
+        gain = darter_ratio(gain, darter_secant_squared(prey->place));
         pull = (darter_point){keep_in_view(tables, tables->optics.width, prey->place.x, pending.x),
                               keep_in_view(tables, tables->optics.height, prey->place.y, pending.y)};
     }

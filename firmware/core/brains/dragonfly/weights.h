@@ -60,7 +60,7 @@ enum {
 typedef struct {
     uint16_t sees;
     uint8_t tile, window;     /* sides, in samples */
-    uint16_t searching_effort; /* a frame; a tile takes 2 to visit and 1 to survey */
+    uint16_t searching_effort; /* a frame; in about a thousand instructions */
     uint16_t tracking_effort;
     uint16_t caution;          /* Q8 factor on the thresholds of detection */
     uint16_t padding;
@@ -95,6 +95,9 @@ typedef struct {
     darter_network_tables network;
     darter_steering_tables steering;
 } darter_dragonfly_tables;
+
+extern const int32_t *darter_k;
+#define K(i) darter_k[i]
 
 /* The Q16 share of its error that a low-pass filter makes up in one step, of under a second. */
 static inline int32_t darter_share(int32_t step, int32_t time_constant)

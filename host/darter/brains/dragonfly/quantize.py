@@ -83,7 +83,7 @@ def _eye(config: Config) -> dict[str, Any]:
         "sees": sees,
         "tile": tile,
         "window": 7 if small else 9,
-        "searching_effort": min(7.0, (1.0 if small else 1.6) * slowness) * tiles,
+        "searching_effort": min(7.0, (0.9 if small else 1.42) * slowness) * tiles,
         "tracking_effort": 0 if small else min(7.0, 0.14 * slowness) * tiles,
         "caution": 256 / brain.sensitivity,
         "agility": min(most, EXTRA["agility"] * pixels_a_tick**2 * _TICK_S) * one,

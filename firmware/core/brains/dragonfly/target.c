@@ -1,0 +1,201 @@
+#include "target.h"
+
+#include "centroid.h"
+
+/* Plain numbers are Q8 factors; docs/eye.md says how they were chosen. */
+#define LEAST_REACH (K(24) * 256) /* pixels; fits a point under a blur of 0.6 */
+#define MOST_REACH (32 * DARTER_Q16)
+#define AGILITY_PER_AREA K(88) /* Q4: near prey looks both larger and more agile */
+#define GATE_DEVIATIONS K(25)
+#define GATE_REACHES K(26)
+#define WINDOW_GATES K(27)
+#define LEAP_SLACK K(84) /* in reaches: less doubt than this needs no look around */
+#define LEAP_NOISES K(31)
+#define PLAIN_NOISES K(28) /* within which a rim sample counts as plain */
+#define OPEN_STRAYS 7   /* sixteenths of the rim that other prey may cross in a plain scene */
+#define CLUTTER_STRAYS 1
+#define NOISE_MEMORY DARTER_MILLISECONDS(30)
+#define AREA_MEMORY DARTER_MILLISECONDS(K(40))
+#define BLAME_SHARE K(52)
+#define GHOST_REACH (K(47) * 256) /* pixels */
+#define GHOST_FLOOR K(30)        /* in noises */
+#define GHOST_NOISES K(49)
+#define FLOOR K(48)
+#define LEARNING_SPAN K(42) /* of the search's */
+#define DARK_GREY (10 * DARTER_GREY)
+#define LEAST_DEPTH (24 * DARTER_GREY)
+#define LEAST_CLARITY K(33)
+#define LEAST_SHARE K(34) /* of the expected mass; below it the prey is hidden */
+#define MASS_FLOOR K(80)  /* of the expected mass, so that a faint frame cannot throw the centroid */
+#define SPURT K(85)       /* more than this share over the expected mass is something else */
+#define OFFSET_GAIN K(32) /* the weighting hides part of any offset */
+#define ERROR_OVER_CLARITY K(35) /* in reaches */
+#define ERROR_FLOOR (K(36) / 16)
+#define ERROR_CROWDED K(86)
+#define HALF_TRUST K(37)          /* clarity², whole */
+#define FITTING_SPREAD (K(38) * 16) /* Q16 reaches² */
+#define RESIZE_GAIN K(39)          /* Q4 */
+#define RESIZE_CLARITY K(51)
+#define REACH_PER_AREA K(87) /* Q4 */
+
+typedef struct {
+    darter_window window;
+    darter_zone focus;
+    bool plain, leapt;
+    int32_t noise; /* grey, of a sample under the prey */
+    darter_moments sums;
+    int32_t depth;           /* grey by which the prey would change a pixel that it hid wholly */
+    int32_t expected, doubt; /* greys: of the mass, and its noise */
+    int32_t clarity;         /* Q8 of the mass over its noise */
+} reading;
+
+void darter_target_begin(darter_target *target, const darter_eye_tables *eye, const darter_candidate *candidate)
+{
+    int32_t scale = darter_max(1, candidate->radius / 3);
+    *target = (darter_target){
+        .filter = {.place = candidate->place, .place_doubt = DARTER_VARIANCE_ONE / 2 * scale * scale, .speed_doubt = eye->speed_doubt},
+        .origin = candidate->place,
+        .polarity = candidate->polarity,
+        .reach = LEAST_REACH * scale,
+        .plain = candidate->radius > 0,
+    };
+}
+
+void darter_target_doubt(darter_target *target, int32_t pixels)
+{
+    int32_t *doubt = &target->filter.place_doubt;
+    *doubt = darter_limit(*doubt + (((int64_t)pixels * pixels) >> 13), DARTER_VARIANCE_MAX);
+}
+
+void darter_target_reanchor(darter_target *target, const darter_view *view)
+{
+    darter_filter *filter = &target->filter;
+    darter_point next = darter_view_locate(view, (darter_point){filter->place.x + filter->velocity.x, filter->place.y + filter->velocity.y});
+    filter->place = darter_view_locate(view, filter->place);
+    filter->velocity = (darter_point){darter_bound(next.x - filter->place.x, DARTER_SPEED_MAX), darter_bound(next.y - filter->place.y, DARTER_SPEED_MAX)};
+    target->origin = filter->place;
+}
+
+/* A patch around a place, coarse enough to reach so far. */
+static darter_patch patch_around(darter_point place, int32_t reach, int32_t side)
+{
+    int32_t half = side / 2, stride = 1 + (reach - 1) / (half * DARTER_Q16 + DARTER_Q16 / 2);
+    return (darter_patch){((place.x + DARTER_Q16 / 2) >> 16) - half * stride, ((place.y + DARTER_Q16 / 2) >> 16) - half * stride, side, side, stride};
+}
+
+static void remove_background(darter_target *target, const darter_scene *scene, reading *read)
+{
+    darter_window *window = &read->window;
+    const darter_memory *memory = scene->memory;
+    bool remembers = scene->eye->sees & DARTER_SEES_MOTION, open = darter_search_is_plain(scene->search, memory);
+    /* A large prey's own blur reaches the rim. */
+    int32_t halo = darter_min(target->area / (16 * window->patch.stride * window->patch.stride), 24 * DARTER_GREY);
+    int32_t tolerance = remembers ? scene->search->noise * PLAIN_NOISES / (16 * 256) + halo : INT16_MAX;
+    read->plain = target->plain && darter_window_subtract_plane(window, tolerance, open ? OPEN_STRAYS : CLUTTER_STRAYS);
+    if (!read->plain) {
+        darter_window_subtract_memory(window, memory, read->focus);
+        target->plain &= open || !remembers;
+    }
+
+    target->noise = target->noise ? darter_toward(target->noise, window->noise, darter_share(scene->dt, NOISE_MEMORY)) : window->noise;
+    read->noise = darter_max(target->noise, DARTER_GREY / 2);
+    darter_point place = read->focus.centre;
+    if (!read->plain && darter_margin(scene->view->optics, place) > DARTER_Q16) {
+        const darter_cell *cell = memory->cells + ((place.y + DARTER_Q16 / 2) >> 16) * memory->width + ((place.x + DARTER_Q16 / 2) >> 16);
+        read->noise += darter_blame(scene->search->flaws, cell, memory->width) * BLAME_SHARE / 256;
+    }
+}
+
+static darter_zone ghost_of(const darter_target *target) { return (darter_zone){target->origin, GHOST_REACH}; }
+
+static void look(darter_target *target, const darter_scene *scene, reading *read)
+{
+    const darter_point predicted = target->filter.place;
+    const int32_t side = scene->eye->window;
+    int32_t slack = darter_sqrt((uint32_t)target->filter.place_doubt >> 8) * GATE_DEVIATIONS * 4;
+    int32_t gate = darter_min(slack + target->reach / 256 * GATE_REACHES, MOST_REACH);
+    darter_window *window = &read->window;
+    window->patch = patch_around(predicted, darter_max(target->reach, darter_min(gate / 256 * WINDOW_GATES, side * DARTER_Q16)), side);
+    window->polarity = target->polarity;
+    darter_sample(scene->view, &window->patch, window->greys);
+    const int32_t stride = window->patch.stride;
+    read->focus = (darter_zone){predicted, darter_max(target->reach, 2 * stride * DARTER_Q16)};
+    remove_background(target, scene, read);
+
+    read->leapt = false;
+    if (slack > read->focus.reach / 256 * LEAP_SLACK) {
+        darter_point peak = darter_centroid_peak(window, (darter_zone){predicted, gate}, read->noise * LEAP_NOISES / 256);
+        read->leapt = !darter_zone_touches((darter_zone){predicted, read->focus.reach * 3 / 8}, peak, 0);
+        read->focus.centre = read->leapt ? peak : predicted;
+    }
+    /* The ghost has the opposite sign, and would cancel prey that has barely left it. */
+    bool haunted = !read->plain && darter_zone_touches(ghost_of(target), read->focus.centre, read->focus.reach / 2);
+    read->sums = darter_centroid_weigh(window, read->focus, -target->noise * (haunted ? GHOST_FLOOR : FLOOR) / 256);
+
+    read->depth = darter_max(target->polarity < 0 ? window->behind - DARK_GREY : DARTER_GREY_MAX - window->behind, LEAST_DEPTH);
+    read->expected = darter_mul(target->area / (stride * stride), read->depth, 12);
+    read->doubt = darter_mul(read->noise, read->focus.reach / stride, 16) + 1;
+    read->clarity = darter_min(darter_clamp(read->sums.mass, 0, 1 << 22) * 256 / read->doubt, 100 * 256);
+}
+
+static void correct_place(darter_target *target, const reading *read, bool crowded)
+{
+    int32_t mass = darter_max(read->sums.mass, read->expected * MASS_FLOOR / 256);
+    int32_t step = darter_mul(read->focus.reach, OFFSET_GAIN, 8);
+    darter_point seen = {read->focus.centre.x + darter_mul(darter_bound(read->sums.moment.x * 4 / mass, 512), step, 10),
+                         read->focus.centre.y + darter_mul(darter_bound(read->sums.moment.y * 4 / mass, 512), step, 10)};
+    int32_t error = darter_mul(read->focus.reach, ERROR_OVER_CLARITY * 256 / read->clarity + ERROR_FLOOR + (crowded ? ERROR_CROWDED : 0), 8);
+    darter_filter_correct(&target->filter, seen, darter_limit(((int64_t)error * error) >> 12, DARTER_VARIANCE_MAX));
+}
+
+/* Moves the reach toward the one under which the image has the spread of a good fit. */
+static void correct_reach(darter_target *target, const reading *read, int32_t trust)
+{
+    int32_t misfit = darter_bound(darter_bound(read->sums.spread / read->sums.mass, 256) * 256 - FITTING_SPREAD, DARTER_Q16 / 10);
+    int32_t growth = read->clarity < RESIZE_CLARITY ? -DARTER_Q16 / 16 : darter_mul(misfit * RESIZE_GAIN / 16, trust, 16);
+    /* Prey cannot be much wider than the area that it hides; a faint smear along an edge can. */
+    int32_t widest_squared = darter_mul(LEAST_REACH, LEAST_REACH, 20) + target->area / 16 * REACH_PER_AREA;
+    if (darter_mul(target->reach, target->reach, 20) > widest_squared) {
+        growth = darter_min(growth, -DARTER_Q16 / 128);
+    }
+    target->reach = darter_clamp(target->reach + darter_mul(target->reach, growth, 16), LEAST_REACH, MOST_REACH);
+}
+
+static void adopt(darter_target *target, const reading *read, int32_t dt, bool trusted)
+{
+    /* Area can grow by 16 times itself in a second. */
+    int32_t allowed = read->expected + read->expected * SPURT / 256 + darter_mul(read->expected, dt, 16) + 2 * read->doubt;
+    bool crowded = trusted && read->sums.mass > allowed;
+    correct_place(target, read, crowded);
+
+    int32_t squared = (read->clarity * read->clarity) >> 16;
+    int32_t trust = crowded ? 0 : squared * DARTER_Q16 / (squared + HALF_TRUST);
+    if (!crowded && !read->leapt) {
+        correct_reach(target, read, trust);
+    }
+    const int32_t stride = read->window.patch.stride;
+    int32_t area = darter_min(darter_ratio(crowded ? allowed : read->sums.mass, read->depth) >> 4, 32 * 4096) * stride * stride;
+    target->area = target->area ? darter_toward(target->area, area, darter_max(trust, darter_share(dt, AREA_MEMORY))) : area;
+}
+
+int32_t darter_target_follow(darter_target *target, const darter_scene *scene, bool trusted)
+{
+    int32_t agility = darter_limit(scene->eye->agility + (int64_t)target->area * AGILITY_PER_AREA / 16, DARTER_VARIANCE_MAX);
+    darter_filter_predict(&target->filter, scene->dt, agility);
+    reading read;
+    look(target, scene, &read);
+    bool seen = read.clarity > LEAST_CLARITY && read.sums.mass > read.expected * LEAST_SHARE / 256;
+    if (seen) {
+        adopt(target, &read, scene->dt, trusted);
+    }
+    if (trusted && !read.plain) {
+        target->odd_rows = !target->odd_rows;
+        darter_lesson lesson = {.prey = {target->filter.place, read.focus.reach},
+                                .ghost = ghost_of(target),
+                                .tolerance = target->noise * GHOST_NOISES / 256,
+                                .share = darter_share(scene->dt, scene->search->memory_span / 256 * LEARNING_SPAN),
+                                .parity = target->odd_rows};
+        darter_window_remember(&read.window, scene->memory, &lesson);
+    }
+    return seen ? read.clarity : 0;
+}

@@ -1,0 +1,128 @@
+"""Loose floors on few trials. tools/capture_benchmark.py gives the figures."""
+
+import numpy as np
+import pytest
+
+from darter import Config, Controller
+from darter.hunt import Score, fly, run_trials, wilson_interval
+from darter.sim import World
+
+
+@pytest.mark.parametrize(
+    ("arguments", "least"),
+    [
+        (["--trials", 150], 0.96),
+        (["--trials", 90, "--background", "clutter"], 0.7),
+        (["--trials", 30, "--preset", "nano-drone"], 0.96),
+        (["--trials", 60, "--preset", "distractors"], 0.8),
+        (["--trials", 60, "--set", "gyro.present=false"], 0.75),
+        (["--trials", 60, "--set", "camera.drop_rate=0.2"], 0.9),
+        (["--trials", 60, "--set", "camera.fps=30"], 0.6),
+        (["--trials", 20, "--set", "camera.fps=500"], 0.9),
+        (["--trials", 20, "--prey", "bead", "--preset", "nano-drone"], 0.5),
+        (["--trials", 30, "--preset", "dodge"], 0.96),
+        (["--trials", 3, "--preset", "crowd"], 0.7),
+    ],
+)
+def test_success_rates(darter, arguments, least):
+    assert darter("hunt", *arguments)["success_rate"] >= least
+
+
+def test_a_course_that_clears_is_left_alone(darter):
+    assert (
+        darter("hunt", "--preset", "dodge", "--set", "prey.miss_m=1", "--trials", 40)["turn_rate"]
+        < 0.05
+    )
+
+
+def test_blank_frames_catch_nothing():
+    class Blindfolded(Controller):
+        def step(self, frame, gyro=None, dt=None):
+            return super().step(np.full_like(frame, 200), gyro, dt)
+
+    score = Score.of(run_trials(World(Config()), Blindfolded(Config()), 0, range(100)))
+    assert (score.capture_rate, score.turn_rate) == (0, 0)
+
+
+def test_it_beats_the_baselines_in_clutter(darter):
+    def rate(name):
+        return darter("hunt", "--background", "clutter", "--controller", name, "--trials", 45)[
+            "capture_rate"
+        ]
+
+    assert (
+        1 - rate("dragonfly")
+        < min(1 - rate(name) for name in ("pursuit", "proportional", "paper")) / 2
+    )
+
+
+class TestPublishedOutcomes:
+    """One straight prey, at the hunter's own speed."""
+
+    config = Config.preset("paper")
+
+    def flown(self, *settings):
+        config = self.config.with_settings(settings)
+        trial = World(config).trial(0, 0)
+        # Dead ahead when the hunter sets off, on a heading that 25° of lead would meet.
+        times = np.arange(len(trial.spheres))[:, None] / config.camera.fps - config.scene.watch_s
+        self.heading = np.array([-np.cos(np.radians(25)), np.sin(np.radians(25)), 0])
+        trial.spheres[:, 0, :3] = [1, 0, 0] + times * config.body.speed_mps * self.heading
+        return fly(trial, Controller(config))
+
+    def test_a_fixed_central_fovea_fails(self):
+        assert not self.flown("brain.controller=pursuit").caught
+
+    def test_a_suitable_fixed_fovea_captures(self):
+        assert self.flown("brain.controller=pursuit", "brain.fovea_deg=[-25, 0]").caught
+
+    def test_the_moving_fovea_captures(self):
+        assert self.flown("brain.controller=paper").caught
+
+
+def test_runs_repeat_and_seeds_differ(darter):
+    first, again, other = (darter("hunt", "--trials", 5, "--seed", seed) for seed in (3, 3, 4))
+    assert first == again != other
+
+
+def test_an_emulated_board_hunts_as_the_desktop_does(darter, tmp_path):
+    desktop = darter("hunt", "--trials", 2)
+    board = darter("hunt", "--trials", 2, "--target", "emu:stm32f405", "--log", tmp_path)
+    assert board == desktop | {"frames": board["frames"], "mismatches": 0}
+    assert len((tmp_path / "commands.csv").read_text().splitlines()) == board["frames"] + 1
+
+
+@pytest.mark.parametrize(
+    ("name", "least"), [("mosquito_swarm.csv", 0.8), ("thrown_balls.tsv", 0.2)]
+)
+def test_recorded_prey(darter, shared_data, name, least):
+    assert (
+        darter("hunt", "--prey", shared_data / "tracks" / name, "--trials", 40)["capture_rate"]
+        >= least
+    )
+
+
+def test_a_swarm_has_many_prey(shared_data):
+    prey = {"file": shared_data / "tracks" / "mosquito_swarm.csv", "swarm": True}
+    world = World(Config().updated({"prey": prey}))
+    assert max(world.trial(0, index).spheres.shape[1] for index in range(5)) > 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--prey", "wasp"], "wasp"),
+        (["--background", "nowhere.png"], "nowhere.png"),
+        (["--preset", "dragonfli"], "did you mean 'dragonfly'"),
+        (["--trials", 0], "--trials"),
+        (["--set", "fps"], "KEY=VALUE"),
+        (["--preset", "crowd", "--target", "emu:stm32f405"], "crowd"),
+    ],
+)
+def test_bad_input(refusal, arguments, cause):
+    assert cause in refusal("hunt", *arguments)
+
+
+def test_wilson_interval():
+    assert wilson_interval(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
+    assert wilson_interval(0, 10)[0] == 0
