@@ -35,7 +35,7 @@ cdef class Body:
         self.pose[:3], self.pose[3] = rotation, position
         self.turn = list(rate)
 
-    def advance(self, double yaw_rate, double pitch_rate, bint held):
+    cpdef void advance(self, double yaw_rate, double pitch_rate, bint held):
         """Flies one step. While held it stays still, though commands still queue up."""
         cdef Py_ssize_t slots = self.commands.shape[0], whole = <Py_ssize_t>self.delay_steps
         cdef double excess = max(1.0, hypot(yaw_rate, pitch_rate) / self.turn_limit)
@@ -61,6 +61,16 @@ cdef class Body:
         self.travel(self.speed * self.interval / 2)
         self.rotate(self.turn[1] * self.interval, self.turn[2] * self.interval)
         self.travel(self.speed * self.interval / 2)
+
+    def trace(self, const double[:, ::1] rates):
+        """Flies through rows of yaw and pitch rates, giving its place before each."""
+        places = np.empty((rates.shape[0], 3))
+        cdef double[:, ::1] rows = places
+        cdef Py_ssize_t step
+        for step in range(rates.shape[0]):
+            memcpy(&rows[step, 0], &self.location[0], sizeof(self.previous))
+            self.advance(rates[step, 0], rates[step, 1], False)
+        return places
 
     def approach(self, const double[:, :, ::1] spheres, Py_ssize_t step, double[::1] closest,
                  double near):

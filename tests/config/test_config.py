@@ -1,5 +1,7 @@
+from math import radians, tan
+
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from darter import Config, Controller, InputError
@@ -45,6 +47,7 @@ def test_files_as_people_save_them(tmp_path, text, encoding):
         ("[body]\nspeed_mps = 1,5", "not valid TOML.*line 2"),
         ("[prey]\nrange_m = [2, 1]", "low, high"),
         ('mode = "chase"', "'intercept' or 'avoid'"),
+        ("[camera]\nwidth = 21\nfov_deg = 120", "top to bottom"),
         ("camera = 3", "camera"),
         ("format = 2", "format"),
     ],
@@ -79,6 +82,7 @@ def test_every_preset_makes_a_controller(name):
     st.sampled_from(["dragonfly", "paper", "pursuit", "proportional"]),
 )  # fmt: skip
 def test_every_valid_configuration_makes_tables(width, height, fov, fps, delay, lag, speed, name):
+    assume(height * tan(radians(fov / 2)) <= width * tan(radians(70)))
     camera = {"width": width, "height": height, "fov_deg": fov, "fps": fps}
     body = {"delay_s": delay, "lag_s": lag, "speed_mps": speed}
     config = Config().updated({"camera": camera, "body": body, "brain": {"controller": name}})

@@ -58,12 +58,13 @@ class Config(Section):
         except ValidationError as error:
             first = error.errors()[0]
             key = ".".join(part for part in first["loc"] if isinstance(part, str))
+            given = "" if isinstance(first["input"], dict) else f" = {first['input']!r}"
             reason = first["msg"].removeprefix("Input ").removeprefix("Value error, ")
-            raise InputError(f"{key} = {first['input']!r}: {reason}") from None
+            raise InputError(f"{key}{given}: {reason}") from None
 
     def with_settings(self, settings: Iterable[str]) -> Self:
         """A copy with settings such as "camera.fps=100". Text needs no quotes."""
-        config = self
+        overrides: dict[str, Any] = {}
         for setting in settings:
             key, equals, text = setting.partition("=")
             if not equals:
@@ -72,10 +73,12 @@ class Config(Section):
                 value = tomllib.loads(f"value = {text}")["value"]
             except tomllib.TOMLDecodeError:
                 value = text.strip()
-            for part in reversed(key.strip().split(".")):
-                value = {part: value}
-            config = config.updated(value)
-        return config
+            section, dot, name = key.strip().partition(".")
+            if dot and isinstance(overrides.setdefault(section, {}), dict):
+                overrides[section][name] = value
+            else:
+                overrides[key.strip()] = value
+        return self.updated(overrides)
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -2,9 +2,9 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 
 class Section(BaseModel):
@@ -43,6 +43,12 @@ class Camera(Section):
     exposure_step: float = Field(1.0, ge=0.1, le=10)
     dead_pixels: int = Field(0, ge=0, le=400)
     drop_rate: float = Field(0.0, ge=0, le=0.9)
+
+    @model_validator(mode="after")
+    def _not_too_tall(self) -> Self:
+        if self.height / 2 / self.focal_px > math.tan(math.radians(70.001)):
+            raise ValueError("the view from top to bottom should be at most 140°")
+        return self
 
     @property
     def focal_px(self) -> float:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from darter.sim.geometry import Floats, attitude, heading
+from darter.sim._body import Body
+from darter.sim.geometry import Floats, attitude
 from darter.sim.tracks import Track
 
 CURVE_RATES = (0.3, 1.0)  # rad/s
@@ -19,14 +20,13 @@ def made_up_path(kind: str, rng: np.random.Generator, speed: float, times: Float
         return _swing(rng, speed, times)
     interval = times[1]
     if kind == "random":
-        yaw, pitch = np.cumsum(_wander(rng, len(times), interval), axis=1) * interval
+        rates = _wander(rng, len(times), interval)
     else:
-        yaw, pitch = times * (rng.uniform(*CURVE_RATES) if kind == "curved" else 0), times * 0
-    start = attitude(
-        rng.uniform(0, 2 * np.pi), np.arcsin(rng.uniform(-1, 1)), rng.uniform(0, 2 * np.pi)
-    )
-    steps = heading(yaw, pitch) @ start.T * (speed * interval)
-    return np.cumsum(steps, axis=0) - steps
+        rates = np.tile([rng.uniform(*CURVE_RATES) if kind == "curved" else 0.0, 0], (len(times), 1))
+    yaw, roll = rng.uniform(0, 2 * np.pi, 2)
+    prey = Body(speed, interval, 0, 0, np.inf)
+    prey.place((0, 0, 0), attitude(yaw, np.arcsin(rng.uniform(-1, 1)), roll), (0, 0, 0))
+    return prey.trace(rates)
 
 
 def _wander(rng: np.random.Generator, count: int, interval: float) -> Floats:
@@ -34,7 +34,7 @@ def _wander(rng: np.random.Generator, count: int, interval: float) -> Floats:
     decay = np.exp(-np.arange(0, 5 * WANDER_CORRELATION_S, interval) / WANDER_CORRELATION_S)
     decay *= WANDER_RATE / np.linalg.norm(decay)
     noise = rng.standard_normal((2, count + len(decay) - 1))
-    return np.array([np.convolve(axis, decay, "valid") for axis in noise])
+    return np.column_stack([np.convolve(axis, decay, "valid") for axis in noise])
 
 
 def _swing(rng: np.random.Generator, top_speed: float, times: Floats) -> Floats:

@@ -15,8 +15,9 @@ typedef struct {
     darter_attention_phase phase;
     darter_target target;
     int32_t score, evidence; /* Q8: the search's opinion of it, and the frames' since */
+    int32_t clarity;         /* Q8 of its signal over the noise, smoothed */
     bool doubtful;
-    int32_t age, unseen, unchanged; /* times */
+    int32_t unseen, unchanged; /* times */
     darter_point last_place;        /* when it last changed */
     int32_t last_area;
 } darter_attention;
@@ -26,6 +27,9 @@ void darter_attention_offer(darter_attention *attention, const darter_eye_tables
 
 /* Not for the idle phase. */
 void darter_attention_step(darter_attention *attention, const darter_scene *scene);
+
+/* Whether the target is so faint that it may be no prey at all. */
+bool darter_attention_is_shaky(const darter_attention *attention);
 
 /* The pixels that a tracked prey covers. */
 darter_zone darter_attention_zone(const darter_attention *attention);

@@ -28,7 +28,7 @@ static bool threatens(const alarm *limits, const darter_steering_tables *steerin
 /* Against the drift, which widens it; with none, away from the obstacle and then to the right. */
 static darter_point escape_from(darter_point drift, darter_point place, int32_t rate)
 {
-    darter_point away = {-drift.x - place.x / 160 + PERCENT(2), -drift.y - place.y / 160};
+    darter_point away = {-drift.x - place.x / 48 + PERCENT(1), -drift.y - place.y / 48};
     int32_t size = length(away) + 1;
     return (darter_point){darter_mul(darter_ratio(away.x, size), rate, 16) | 1, darter_mul(darter_ratio(away.y, size), rate, 16)};
 }

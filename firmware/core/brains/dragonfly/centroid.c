@@ -25,7 +25,7 @@ static void profile_along(profile *side, const darter_patch *patch, int32_t from
     side->count = count;
 }
 
-darter_point darter_centroid_peak(const darter_window *window, darter_zone gate, int32_t least)
+darter_point darter_centroid_peak(const darter_window *window, darter_zone gate, int32_t sign, int32_t least)
 {
     const darter_patch *patch = &window->patch;
     const int32_t side = patch->columns, half = side / 2;
@@ -35,10 +35,10 @@ darter_point darter_centroid_peak(const darter_window *window, darter_zone gate,
     for (int32_t y = 1 - half; y < half; y++) {
         const int16_t *at = window->contrast + (y + half) * side + 1;
         for (int32_t x = 1 - half; x < half; x++, at++) {
-            if (2 * at[0] < least) {
+            if (2 * sign * at[0] < least) {
                 continue;
             }
-            int32_t strength = at[0] + (at[-1] + at[1] + at[-side] + at[side]) / 2;
+            int32_t strength = sign * (at[0] + (at[-1] + at[1] + at[-side] + at[side]) / 2);
             int32_t favoured = strength * (256 - falloff * (x * x + y * y));
             if (strength > least && favoured > best) {
                 best = favoured;

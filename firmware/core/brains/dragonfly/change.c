@@ -96,7 +96,7 @@ void darter_change_compare(darter_changes *changes, darter_search *search, const
     changes->excess += darter_max(change.unrest - noise * QUIET_UNREST / 256, 0) / 16;
     changes->texture += tile->texture;
     if (tile->steepness > LANDMARK_STEEPNESS) {
-        darter_parallax_note(&search->parallax, scene->view, scene->memory, darter_tile_place(patch, tile->landmark));
+        darter_slip_note(&search->slip, scene->view, scene->memory, darter_tile_place(patch, tile->landmark));
     }
     if (tile->visits < FIRST_LOOK) {
         return;

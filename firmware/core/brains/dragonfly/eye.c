@@ -84,12 +84,14 @@ static DARTER_NOINLINE bool follow_body(darter_eye *eye, const darter_dragonfly_
     }
     eye->last_dt = glance->dt;
     eye->anchor_age = darter_min(eye->anchor_age + glance->dt, ANCHOR_LIFE);
-    int32_t travelled = darter_parallax_step(&eye->search.parallax, glance->dt);
-    /* Without a gyro, a wrong field of view would pass for travel. */
+    /* The eye's own turn stays as the gyro gave it: steering must not follow a near background. */
+    darter_rotation corrected = eye->turn;
+    int32_t travelled = darter_slip_step(&eye->search.slip, &tables->optics, &corrected, glance->dt);
+    /* Without a gyro the turn already fits the image, and a wrong field of view would pass for travel. */
     if (travelled && glance->measured) {
         darter_gaze_travel(&eye->gaze, travelled);
     }
-    darter_gaze_turn(&eye->gaze, &eye->turn);
+    darter_gaze_turn(&eye->gaze, glance->measured ? &corrected : &eye->turn);
     if (!needs_anchor(eye, scene->view)) {
         return true;
     }
@@ -132,7 +134,8 @@ darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *
     const darter_view view = {&tables->optics, &eye->gaze, glance->pixels};
     const darter_scene scene = {&tables->eye, &view, &memory, &eye->search, glance->dt};
     darter_attention *attention = &eye->attention;
-    darter_sighting prey = {.fresh = attention->phase != DARTER_ATTENTION_TRACKING};
+    const bool was_tracking = attention->phase == DARTER_ATTENTION_TRACKING;
+    darter_sighting prey = {.fresh = !was_tracking};
 
     /* Whatever else a frame has to do comes out of the search's effort. */
     int32_t effort = tables->eye.searching_effort;
@@ -145,11 +148,12 @@ darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *
         darter_attention_step(attention, &scene);
         darter_end_stage(probe, DARTER_STAGE_ATTENTION);
         /* Without a gyro the whole memory has to be kept up, for its landmarks. */
-        effort = prey.fresh || !glance->measured ? effort - 2 * tables->eye.window + 4 : tables->eye.tracking_effort;
+        effort = !was_tracking || !glance->measured ? effort - 2 * tables->eye.window + 4 : tables->eye.tracking_effort * (darter_attention_is_shaky(attention) ? 4 : 1);
     }
     search(eye, &scene, effort);
     if (attention->phase == DARTER_ATTENTION_TRACKING) {
         sight(attention, &view, &prey);
+        prey.fresh |= !attention->target.age;
     }
     darter_end_stage(probe, DARTER_STAGE_SEARCH);
     return prey;

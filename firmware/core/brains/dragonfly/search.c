@@ -8,9 +8,8 @@
 #define VISIT_EFFORT 4
 #define SURVEY_EVERY 32 /* visits, in clutter */
 #define FIRST_SPAN DARTER_MILLISECONDS(300)
-#define FAINTEST_SPOT (5 * DARTER_GREY)
 /* In sixteenths of the mean size of a pixel's noise. */
-#define SPOT_CONTRAST 48
+#define SPOT_CONTRAST 52
 #define SPOT_RANGE 96
 #define BUSY_RANGE 112
 #define CLEAN_SPOT_CONTRAST K(19)
@@ -37,6 +36,7 @@ void darter_search_restart(darter_search *search)
     search->acute = search->outer = (darter_point){0, 0};
     search->surveyed = search->busy = 0;
     search->moved = 0;
+    search->outer_is_owed = false;
 }
 
 static bool would_lead(const pass *run, const darter_candidate *candidate)
@@ -50,7 +50,7 @@ static bool consider_spot(pass *run, darter_point at, int32_t polarity)
     const darter_scene *scene = run->scene;
     darter_point seen = darter_view_locate(scene->view, darter_whole_pixels(at));
     darter_spot spot = darter_spot_at(scene->view, seen, polarity);
-    int32_t needed = darter_max(FAINTEST_SPOT, run->search->noise * SPOT_CONTRAST / 256);
+    int32_t needed = darter_search_grain(run->search) * SPOT_CONTRAST / 256;
     darter_candidate found = {darter_whole_pixels(at), polarity, spot.radius, darter_search_score(scene, at, spot.contrast, needed), false};
     run->effort--;
     if (run->plain && darter_search_wants(scene->eye, polarity) && would_lead(run, &found) && !darter_spot_is_sharp(scene->view, seen, polarity)) {
@@ -65,10 +65,10 @@ static void survey(pass *run, darter_tile *tile, const darter_patch *patch, cons
     const darter_memory *memory = run->scene->memory;
     darter_extremes extremes = darter_tile_survey(tile, patch, greys, upright);
     run->effort--;
-    bool busy = extremes.range > search->noise * BUSY_RANGE / 256 + 4 * DARTER_GREY;
+    bool busy = extremes.range > darter_search_grain(search) * BUSY_RANGE / 256 + 4 * DARTER_GREY;
     /* Once the scene is known to be cluttered, telling spots from clutter is not worth its cost. */
     bool hopeful = run->plain || search->busy - tile->busy <= memory->columns * memory->rows / 4;
-    if (hopeful && extremes.range > search->noise * SPOT_RANGE / 256) {
+    if (hopeful && extremes.range > darter_search_grain(search) * SPOT_RANGE / 256) {
         busy &= !(consider_spot(run, darter_tile_place(patch, extremes.darkest), -1) || consider_spot(run, darter_tile_place(patch, extremes.brightest), 1));
     }
     search->busy = (uint16_t)(search->busy + busy - tile->busy);
@@ -121,11 +121,16 @@ static void visit_tiles(pass *run)
     darter_point rim = {(all.x + 2) / 4, (all.y + 2) / 4};
     darter_point acute = {all.x - 2 * rim.x, all.y - 2 * rim.y};
     /* The first frame goes to the acute zone, so that all of it is remembered at one exposure. */
-    int32_t kept = search->surveyed ? darter_max(run->effort / 4, VISIT_EFFORT) : 0;
-    for (int32_t left = acute.x * acute.y; left && run->effort >= kept + VISIT_EFFORT; left--) {
+    int32_t kept = search->surveyed ? run->effort / 4 : 0;
+    if (search->surveyed && search->busy <= all.x * all.y / 16) {
+        /* A plain scene needs no averaging, but all of it has to be seen. */
+        kept *= search->surveyed < all.x * all.y ? 4 : 2;
+    }
+    for (int32_t left = search->outer_is_owed ? 0 : acute.x * acute.y; left && run->effort >= kept + VISIT_EFFORT; left--) {
         visit(run, (darter_point){rim.x + search->acute.x, rim.y + search->acute.y});
         advance(&search->acute, acute);
     }
+    search->outer_is_owed = run->effort < VISIT_EFFORT && search->surveyed >= acute.x * acute.y;
     for (int32_t left = all.x * all.y; left && run->effort >= VISIT_EFFORT; left--) {
         darter_point at = search->outer;
         if (at.x < rim.x || at.y < rim.y || at.x >= all.x - rim.x || at.y >= all.y - rim.y) {
@@ -146,7 +151,10 @@ static void judge_changes(pass *run)
     }
     if (run->best.score) {
         darter_spot spot = darter_spot_at(scene->view, darter_view_locate(scene->view, run->best.place), run->best.polarity);
-        run->best.radius = spot.contrast > run->search->noise * CLEAN_SPOT_CONTRAST / 256 ? spot.radius : 0;
+        bool clean = spot.contrast > darter_search_grain(run->search) * CLEAN_SPOT_CONTRAST / 256;
+        /* Against a plain scene's own surround, ghosts vanish. */
+        run->best.radius = clean ? spot.radius : run->plain ? DARTER_LEAST_SURROUND : 0;
+        run->best.doubtful &= !run->plain;
     }
 }
 
@@ -160,7 +168,7 @@ darter_candidate darter_search_step(darter_search *search, const darter_scene *s
     visit_tiles(&run);
     darter_change_review(&run.changes, search, scene);
     /* A spot in a plain scene is the better lead: following it needs no memory. */
-    if (!run.best.score && !occupied.reach) {
+    if (!run.best.score) {
         judge_changes(&run);
     }
     return run.best;

@@ -4,7 +4,7 @@
 #ifndef DARTER_DRAGONFLY_SEARCH_H
 #define DARTER_DRAGONFLY_SEARCH_H
 
-#include "parallax.h"
+#include "slip.h"
 
 #define DARTER_PASS_MARK 256
 
@@ -24,8 +24,9 @@ typedef struct {
     int32_t memory_span; /* time over which the background is averaged */
     int32_t exposure;    /* the gain of the tile visited last */
     darter_flaws flaws;
-    darter_parallax parallax;
+    darter_slip slip;
     darter_point acute, outer; /* the tiles to visit next */
+    bool outer_is_owed;        /* the last frame had no effort left for it */
     uint16_t surveyed, busy;   /* counts of tiles */
 } darter_search;
 
@@ -51,6 +52,12 @@ static inline bool darter_search_is_plain(const darter_search *search, const dar
 {
     int32_t tiles = memory->columns * memory->rows;
     return search->surveyed == tiles && search->busy <= tiles / 16;
+}
+
+/* The noise that a single frame shows, which includes a fixed pattern that the memory hides. */
+static inline int32_t darter_search_grain(const darter_search *search)
+{
+    return darter_max(search->noise, 16 * DARTER_GREY * 3 / 2);
 }
 
 static inline bool darter_search_wants(const darter_eye_tables *eye, int32_t polarity)

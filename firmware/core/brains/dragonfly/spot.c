@@ -33,7 +33,7 @@ static ring ring_around(const darter_view *view, darter_point at, int32_t radius
     static const int8_t around[8][2] = {{3, 0},  {2, 2},   {0, 3},  {-2, 2},
                                         {-3, 0}, {-2, -2}, {0, -3}, {2, -2}};
     ring found = {INT32_MAX, INT32_MIN, 0};
-    int32_t scale = radius / 3;
+    int32_t scale = radius / DARTER_LEAST_SURROUND;
     for (int i = 0; i < 8; i++) {
         int32_t here = level(view, at.x + around[i][0] * scale, at.y + around[i][1] * scale, polarity);
         found.lowest = darter_min(found.lowest, here);
@@ -47,10 +47,10 @@ darter_spot darter_spot_at(const darter_view *view, darter_point pixel, int32_t 
 {
     darter_point at = summit(view, pixel, polarity);
     int32_t peak = level(view, at.x, at.y, polarity);
-    for (int32_t radius = 3; radius <= WIDEST_SURROUND; radius *= 2) {
+    for (int32_t radius = DARTER_LEAST_SURROUND; radius <= WIDEST_SURROUND; radius *= 2) {
         ring surround = ring_around(view, at, radius, polarity);
         int32_t contrast = peak - surround.highest;
-        if (contrast > (surround.highest - surround.lowest) * radius / 3) {
+        if (contrast > (surround.highest - surround.lowest) * radius / DARTER_LEAST_SURROUND) {
             return (darter_spot){contrast * DARTER_GREY, radius};
         }
     }
@@ -63,7 +63,7 @@ bool darter_spot_is_sharp(const darter_view *view, darter_point pixel, int32_t p
     int32_t peak = level(view, at.x, at.y, polarity);
     int32_t beside = level(view, at.x - 1, at.y, polarity) + level(view, at.x + 1, at.y, polarity) +
                      level(view, at.x, at.y - 1, polarity) + level(view, at.x, at.y + 1, polarity);
-    int32_t surround = ring_around(view, at, 3, polarity).sum;
+    int32_t surround = ring_around(view, at, DARTER_LEAST_SURROUND, polarity).sum;
     /* A blur of 0.6 pixels leaves the four neighbours a third of the peak's contrast. */
     int32_t contrast = 8 * peak - surround, spill = 2 * beside - surround;
     return contrast > 8 * 8 && 8 * spill < contrast;

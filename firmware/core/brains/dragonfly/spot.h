@@ -4,6 +4,8 @@
 
 #include "gaze.h"
 
+#define DARTER_LEAST_SURROUND 3 /* pixels */
+
 typedef struct {
     int32_t contrast; /* grey, beyond all of its surround; 0 if it is no isolated spot */
     int32_t radius;   /* whole pixels out to that surround */

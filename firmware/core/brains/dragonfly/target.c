@@ -1,6 +1,7 @@
 #include "target.h"
 
 #include "centroid.h"
+#include "spot.h"
 
 /* Plain numbers are Q8 factors; docs/eye.md says how they were chosen. */
 #define LEAST_REACH (K(24) * 256) /* pixels; fits a point under a blur of 0.6 */
@@ -20,6 +21,12 @@
 #define GHOST_REACH (K(47) * 256) /* pixels */
 #define GHOST_FLOOR K(30)        /* in noises */
 #define GHOST_NOISES K(49)
+#define GHOST_AGE DARTER_MILLISECONDS(K(72))
+#define TRAVEL (K(50) * 256) /* pixels, further than a ghost seems to move */
+#define RIVAL_SHARE K(73) /* of the expected mass */
+#define RIVAL_NOISES K(74)
+#define RIVAL_DISTANCE (K(75) * 256) /* pixels */
+#define FLEEING K(76) /* Q8 pixels² a tick, of speed away from the rival times its distance */
 #define FLOOR K(48)
 #define LEARNING_SPAN K(42) /* of the search's */
 #define DARK_GREY (10 * DARTER_GREY)
@@ -51,7 +58,7 @@ typedef struct {
 
 void darter_target_begin(darter_target *target, const darter_eye_tables *eye, const darter_candidate *candidate)
 {
-    int32_t scale = darter_max(1, candidate->radius / 3);
+    int32_t scale = darter_max(1, candidate->radius / DARTER_LEAST_SURROUND);
     *target = (darter_target){
         .filter = {.place = candidate->place, .place_doubt = DARTER_VARIANCE_ONE / 2 * scale * scale, .speed_doubt = eye->speed_doubt},
         .origin = candidate->place,
@@ -90,7 +97,7 @@ static void remove_background(darter_target *target, const darter_scene *scene, 
     bool remembers = scene->eye->sees & DARTER_SEES_MOTION, open = darter_search_is_plain(scene->search, memory);
     /* A large prey's own blur reaches the rim. */
     int32_t halo = darter_min(target->area / (16 * window->patch.stride * window->patch.stride), 24 * DARTER_GREY);
-    int32_t tolerance = remembers ? scene->search->noise * PLAIN_NOISES / (16 * 256) + halo : INT16_MAX;
+    int32_t tolerance = remembers ? darter_search_grain(scene->search) * PLAIN_NOISES / (16 * 256) + halo : INT16_MAX;
     read->plain = target->plain && darter_window_subtract_plane(window, tolerance, open ? OPEN_STRAYS : CLUTTER_STRAYS);
     if (!read->plain) {
         darter_window_subtract_memory(window, memory, read->focus);
@@ -98,7 +105,7 @@ static void remove_background(darter_target *target, const darter_scene *scene, 
     }
 
     target->noise = target->noise ? darter_toward(target->noise, window->noise, darter_share(scene->dt, NOISE_MEMORY)) : window->noise;
-    read->noise = darter_max(target->noise, DARTER_GREY / 2);
+    read->noise = darter_max(target->noise, DARTER_GREY);
     darter_point place = read->focus.centre;
     if (!read->plain && darter_margin(scene->view->optics, place) > DARTER_Q16) {
         const darter_cell *cell = memory->cells + ((place.y + DARTER_Q16 / 2) >> 16) * memory->width + ((place.x + DARTER_Q16 / 2) >> 16);
@@ -124,7 +131,7 @@ static void look(darter_target *target, const darter_scene *scene, reading *read
 
     read->leapt = false;
     if (slack > read->focus.reach / 256 * LEAP_SLACK) {
-        darter_point peak = darter_centroid_peak(window, (darter_zone){predicted, gate}, read->noise * LEAP_NOISES / 256);
+        darter_point peak = darter_centroid_peak(window, (darter_zone){predicted, gate}, 1, read->noise * LEAP_NOISES / 256);
         read->leapt = !darter_zone_touches((darter_zone){predicted, read->focus.reach * 3 / 8}, peak, 0);
         read->focus.centre = read->leapt ? peak : predicted;
     }
@@ -178,6 +185,26 @@ static void adopt(darter_target *target, const reading *read, int32_t dt, bool t
     target->area = target->area ? darter_toward(target->area, area, darter_max(trust, darter_share(dt, AREA_MEMORY))) : area;
 }
 
+/* If the target has stayed where it was found while its opposite has drawn away, it is the ghost,
+ * and the opposite is the prey. */
+static bool swap_with_opposite(darter_target *target, const darter_scene *scene, const reading *read)
+{
+    darter_point place = target->filter.place;
+    if (read->plain || target->age < GHOST_AGE || target->has_travelled || !darter_search_wants(scene->eye, -target->polarity)) {
+        return false;
+    }
+    int32_t strength = darter_max(read->expected * RIVAL_SHARE / 256, read->noise * RIVAL_NOISES / 256);
+    darter_point rival = darter_centroid_peak(&read->window, (darter_zone){place, MOST_REACH}, -1, strength);
+    darter_point velocity = target->filter.velocity;
+    int32_t closing = darter_mul(velocity.x, rival.x - place.x, 24) + darter_mul(velocity.y, rival.y - place.y, 24);
+    if (darter_zone_touches((darter_zone){place, RIVAL_DISTANCE}, rival, 0) || closing < -FLEEING) {
+        return false;
+    }
+    darter_target_begin(target, scene->eye, &(darter_candidate){.place = rival, .polarity = -target->polarity});
+    target->origin = place;
+    return true;
+}
+
 int32_t darter_target_follow(darter_target *target, const darter_scene *scene, bool trusted)
 {
     int32_t agility = darter_limit(scene->eye->agility + (int64_t)target->area * AGILITY_PER_AREA / 16, DARTER_VARIANCE_MAX);
@@ -188,7 +215,9 @@ int32_t darter_target_follow(darter_target *target, const darter_scene *scene, b
     if (seen) {
         adopt(target, &read, scene->dt, trusted);
     }
-    if (trusted && !read.plain) {
+    target->age = darter_min(target->age + scene->dt, DARTER_SECOND);
+    target->has_travelled |= !darter_zone_touches((darter_zone){target->origin, TRAVEL}, target->filter.place, 0);
+    if (!swap_with_opposite(target, scene, &read) && trusted && !read.plain) {
         target->odd_rows = !target->odd_rows;
         darter_lesson lesson = {.prey = {target->filter.place, read.focus.reach},
                                 .ghost = ghost_of(target),

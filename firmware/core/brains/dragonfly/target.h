@@ -12,6 +12,8 @@ typedef struct {
     int32_t reach; /* pixels: the weighting that fits it, about twice its radius */
     int32_t area;  /* Q12 pixels² that it hides, smoothed; 0 until it is first seen */
     int32_t noise; /* grey, smoothed */
+    int32_t age;   /* time, up to a second */
+    bool has_travelled; /* from its origin */
     bool plain;    /* its surround is, so it can be followed without the memory */
     bool odd_rows; /* of the memory, to refresh next */
 } darter_target;

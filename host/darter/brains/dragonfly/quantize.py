@@ -29,6 +29,7 @@ K[24:56] = [666, 768, 200, 100, 1100, 30, 384, 1536, 384, 256, 64, 70, 20, 100, 
 K[56:58] = [212, 50]
 K[64:72] = [40, 300, 200, 1500, 100, 256, 100, 90]
 K[80:89] = [200, 24, 7, 1, 100, 100, 60, 80, 300]
+K[72:80] = [35, 128, 2000, 520, 10, 1100, 330, 30]
 # fmt: on
 EXTRA = {"glance": 0.005, "hindsight": 0.06, "agility": 20.0, "speed": 0.7}
 
@@ -84,7 +85,7 @@ def _eye(config: Config) -> dict[str, Any]:
         "tile": tile,
         "window": 7 if small else 9,
         "searching_effort": min(7.0, (0.9 if small else 1.42) * slowness) * tiles,
-        "tracking_effort": 0 if small else min(7.0, 0.14 * slowness) * tiles,
+        "tracking_effort": 0 if small else min(7.0, 0.08 * slowness) * tiles,
         "caution": 256 / brain.sensitivity,
         "agility": min(most, EXTRA["agility"] * pixels_a_tick**2 * _TICK_S) * one,
         "speed_doubt": min(most, (EXTRA["speed"] * pixels_a_tick) ** 2) * one,
