@@ -31,4 +31,4 @@ def make_clutter(seed: int) -> NDArray[np.uint8]:
     room = np.clip(room * light, 0, 255).astype(np.uint8)
     for _ in range(12):
         cv2.circle(room, anywhere(), int(rng.integers(2, 9)), 255, cv2.FILLED, cv2.LINE_AA)
-    return room
+    return np.asarray(room, np.uint8)

@@ -72,7 +72,7 @@ class Trial:
 
     def advance(self, yaw_rate: float, pitch_rate: float) -> None:
         """Flies to the next frame that is not dropped."""
-        rates = []
+        rates: list[Rates] = []
         while not rates or (self.step in self._dropped and not self.done):
             self.body.advance(yaw_rate, pitch_rate, self.watching)
             rates.append(self.body.rate)

@@ -15,7 +15,9 @@ class Gains(NamedTuple):
 def gains_for(config: Config) -> Gains:
     """The tuned gains, except where the configuration gives its own."""
     tuned = {
-        "dragonfly": Gains(25.0, 0.008, 60.0, 15.0),
+        "dragonfly": Gains(22.0, 0.0075, 68.0, 11.0)
+        if config.body.lag_s < 0.05
+        else Gains(6.5, 0.03, 11.0, 3.0),
         "proportional": Gains(3.0, 0.01, 5.0),
         "pursuit": Gains(1.0, 0.05, 10.0),
         "paper": Gains(1.0, 0.0, 0.0),
