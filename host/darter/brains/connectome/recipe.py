@@ -12,9 +12,9 @@ class Recipe:
     policy: str = "connectome"
     world: str = "traffic"
     seed: int = 0
-    rounds: int = 8  # the first imitates the expert's drives, and the rest are DAgger
-    streets: int = 48  # new ones, each round
-    updates: int = 700  # each round
+    rounds: int = 6  # the first imitates the expert's drives, and the rest are DAgger
+    streets: int = 40  # new ones, each round
+    updates: int = 550  # each round
     rate: float | None = None  # Adam's first; None takes the policy's from RATES
 
     @property
