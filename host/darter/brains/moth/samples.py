@@ -93,7 +93,8 @@ def _read_table(path: Path, shape: tuple[int, ...] | None, sensors: Sequence[str
         raise table.error("each row needs its values and then a label")
     if sensors and table.has_header:
         columns = [table.require(title) for title in sensors]
-    values, labels = [], []
+    values: list[NDArray[Any]] = []
+    labels = []
     for rows in table.batches():
         if not (values or (rows.is_numeric(columns[0]) and rows.is_numeric(columns[-1]))):
             raise table.error(
