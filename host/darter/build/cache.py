@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from darter.build.extras import needs_extra
+from darter.errors import needs_extra
 
 with needs_extra("firmware"):
     from platformdirs import user_cache_path

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from darter.build.extras import needs_extra
+from darter.errors import needs_extra
 
 with needs_extra("firmware"):
     from elftools.elf.elffile import ELFFile

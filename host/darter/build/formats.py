@@ -9,9 +9,8 @@ from pathlib import Path
 
 from darter.build.boards import Board
 from darter.build.elf import ERASED, Elf
-from darter.build.extras import needs_extra
 from darter.build.image import Image
-from darter.errors import InputError
+from darter.errors import InputError, needs_extra
 
 with needs_extra("firmware"):
     from elftools.common.exceptions import ELFError

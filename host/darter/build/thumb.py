@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from darter.build.extras import needs_extra
+from darter.errors import needs_extra
 
 with needs_extra("firmware"):
     import capstone

@@ -6,9 +6,8 @@ from types import ModuleType
 from typing import Protocol
 
 from darter.build.boards import Board
-from darter.build.extras import needs_extra
 from darter.build.image import Image
-from darter.errors import InputError
+from darter.errors import InputError, needs_extra
 from darter.progress import Progress
 
 WRITING = "Writing flash"

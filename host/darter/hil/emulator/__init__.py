@@ -6,10 +6,9 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from darter.build.boards import Board, check_takes_inputs
-from darter.build.extras import needs_extra
 from darter.build.firmware import build_firmware
 from darter.build.image import Image
-from darter.errors import InputError
+from darter.errors import InputError, needs_extra
 from darter.progress import Progress, silent
 from darter.tables import Tables
 
