@@ -8,7 +8,8 @@ from typing import Any
 from darter.build.embed import c_array
 from darter.build.sources import CORE
 from darter.config import Config
-from darter.flight.plan import plan_initializer, require_steering
+from darter.flight.plan import plan_initializer
+from darter.hunt import check_fit
 from darter.layout import FIRMWARE
 from darter.tables import Tables
 
@@ -45,7 +46,7 @@ def _gather(path: Path, found: dict[str, str]) -> str:
 def bundle(config: Config, tables: Tables) -> dict[str, str]:
     """Each file's text, by its name."""
     plan, shape = plan_initializer(config), tables.shape
-    require_steering(config, tables)
+    check_fit(config, tables)
     files: dict[str, str] = {}
     for path in (_ADAPTERS / "library/darter.c", *(CORE / "brains" / tables.brain).rglob("*.c")):
         _gather(path, files)

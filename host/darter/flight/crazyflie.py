@@ -13,9 +13,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from darter.errors import InputError, RunError
+from darter.errors import InputError, RunError, needs_extra
 from darter.flight._flight import Setpoint
-from darter.flight.extra import drone_extra
 
 ANSWER_S = 3.0
 CONNECT_S = 30.0  # a first connection downloads the lists of variables
@@ -116,7 +115,7 @@ def connect(uri: str) -> Iterator[Vehicle]:
     """Opens the one link that is named. It never scans."""
     if uri.partition("://")[0] not in ("radio", "usb", "udp", "tcp"):
         raise InputError(f"a link is a cflib URI such as radio://0/80/2M/E7E7E7E7E7, not {uri!r}")
-    with drone_extra("flying a Crazyflie"):
+    with needs_extra("drone"):
         from cflib import crtp
         from cflib.crazyflie import Crazyflie
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
-from darter.errors import InputError
-from darter.flight.extra import drone_extra
+from darter.errors import InputError, needs_extra
 
 if TYPE_CHECKING:
     from prompt_toolkit.input import Input
@@ -57,7 +56,7 @@ class Keyboard:
 def open_keyboard() -> Iterator[Keyboard]:
     if not sys.stdin.isatty():
         raise InputError("flying needs an operator at the keyboard, and this input is no terminal")
-    with drone_extra("flying a Crazyflie"):
+    with needs_extra("drone"):
         from prompt_toolkit.input import create_input
 
     terminal = create_input()

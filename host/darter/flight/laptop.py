@@ -12,13 +12,14 @@ from darter.errors import InputError, RunError
 from darter.flight import keyboard
 from darter.flight._flight import Setpoint
 from darter.flight.crazyflie import Pose, connect
-from darter.flight.plan import pack_plan, require_steering
+from darter.flight.plan import pack_plan
 from darter.flight.preflight import Check, preflight
 from darter.flight.session import Eye, Session
 from darter.hil.log_writer import check_unused
 from darter.hil.recorder import record
 from darter.hil.sources import open_source
 from darter.hil.targets import open_target
+from darter.hunt import check_fit
 from darter.tables import Tables
 
 FLIGHT_LOG = "flight.csv"
@@ -71,7 +72,7 @@ def _landing_on_signals(session: Session) -> Iterator[None]:
 
 def _refuse_unflyable(config: Config, tables: Tables, source: str | None) -> str:
     pack_plan(config)
-    require_steering(config, tables)
+    check_fit(config, tables)
     if not source or not source.startswith("camera:"):
         raise InputError("flying needs live pictures from the vehicle: give --source camera:N")
     return source

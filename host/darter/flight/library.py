@@ -53,7 +53,7 @@ def _link(host: Host, toolchain: Toolchain, archive: Path, entries: list[str]) -
 
 
 def _measure(host: Host, elf: Elf, entries: list[str]) -> dict[str, int]:
-    calls = CallGraph(elf, "tables")
+    calls = CallGraph(elf)
     flash_bytes, ram_bytes = elf.stored_bytes, elf.address("ram_end") - 0x2000_0000
     for what, needed, room in (
         ("flash", flash_bytes, host.flash_bytes),

@@ -9,7 +9,6 @@ from darter import layout
 from darter.config import Config
 from darter.errors import InputError
 from darter.flight import limits
-from darter.tables import Tables
 
 SLOWEST_FPS = 25  # a frame has to come well within the guard's 80 ms
 
@@ -58,17 +57,3 @@ def plan_initializer(config: Config) -> str:
     values = {name: str(plan[name].tolist()) for name in _fields(config)}
     listed = ", ".join(f".{name} = {value}" for name, value in values.items())
     return "{" + listed.replace("[", "{").replace("]", "}") + "}"
-
-
-def require_steering(config: Config, tables: Tables) -> None:
-    """Refuses tables that cannot fly a vehicle with this configuration's camera."""
-    shape, camera = tables.shape, config.camera
-    if not shape.steers:
-        raise InputError(
-            f"the {tables.brain} brain gives no turn rates, so it cannot fly a vehicle"
-        )
-    if (shape.width, shape.height) != (camera.width, camera.height):
-        raise InputError(
-            f"the model takes {shape.width}×{shape.height} frames, and the configuration's camera "
-            f"gives {camera.width}×{camera.height}"
-        )

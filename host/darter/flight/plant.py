@@ -154,12 +154,9 @@ def fly_trial(config: Config, trial: Trial, pilot: "Pilot") -> dict[str, Any]:
     origin = _run_up(vehicle, config) if avoiding else np.zeros(3)
     trial.body.place(quadrotor.position - origin, attitude(*quadrotor.attitude[::-1]), np.zeros(3))
     pilot.reset()
-    choosing = not avoiding
     while not trial.done:
         command = pilot.step(*trial.sense(), trial.dt)
-        if choosing and command.prey:
-            trial.choose(command.prey)
-            choosing = False
+        trial.choose(command.prey)
         rate = vehicle.advance(command, True, avoiding or not trial.watching)
         trial.move(quadrotor.position - origin, attitude(*quadrotor.attitude[::-1]), rate)
     reason, tilt = vehicle.setpoint.reason, vehicle.top_tilt

@@ -3,7 +3,8 @@
 from darter.config import Config
 from darter.config.sections import Camera
 from darter.errors import InputError
-from darter.flight.plan import plan_initializer, require_steering
+from darter.flight.plan import plan_initializer
+from darter.hunt import check_fit
 from darter.tables import Tables
 
 _CLOCK_HZ = 21e6
@@ -38,7 +39,7 @@ def sensor_settings(camera: Camera) -> dict[str, int]:
 def generated_sources(config: Config | None, tables: Tables) -> dict[str, str]:
     if config is None:
         raise InputError("px4flow's firmware holds the guard's limits, so it needs a configuration")
-    require_steering(config, tables)
+    check_fit(config, tables)
     macros = {f"SENSOR_{name}": value for name, value in sensor_settings(config.camera).items()}
     lines = [f"#define {name} {value}\n" for name, value in macros.items()]
     return {

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.integrate import OdeSolver
 
-from darter.flight.extra import drone_extra
+from darter.errors import needs_extra
 from darter.sim.geometry import Floats
 
 LONGEST_STEP_S = 0.005
@@ -40,7 +40,7 @@ class Quadrotor:
     """
 
     def __init__(self, solver: Any = _Midpoint) -> None:
-        with drone_extra("the quadrotor plant"):
+        with needs_extra("drone"):
             from rotorpy.vehicles.crazyflie_params import quad_params
             from rotorpy.vehicles.multirotor import Multirotor
 
