@@ -1,4 +1,4 @@
-"""Prints the branch coverage of firmware/core/flight, and fails unless the guard's is full."""
+"""Prints the branch coverage of the guard and the MAVLink companion, and fails unless it is full."""
 
 import gzip
 import json
@@ -7,8 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-GUARD = {"guard.c", "envelope.c", "plan.c"}
-TESTS = ("guard", "geometry", "course", "mavlink", "companion")
+COVERED = ("guard", "envelope", "plan", "geometry", "mavlink", "companion")
+TESTS = ("guard", "geometry", "mavlink", "companion")
 
 
 def main() -> int:
@@ -22,13 +22,13 @@ def main() -> int:
         reports = [json.loads(gzip.decompress(p.read_bytes())) for p in folder.glob("*.json.gz")]
     sources = {Path(source["file"]): source for report in reports for source in report["files"]}
     short = False
-    for path in sorted(p for p in sources if p.match("flight/*.c")):
+    for path in sorted(p for p in sources if p.suffix == ".c" and p.stem in COVERED):
         lines = sources[path]["lines"]
         branches = [(line["line_number"], b["count"]) for line in lines for b in line["branches"]]
         missed = [number for number, count in branches if not count]
         where = f"  missed on lines {sorted(set(missed))}" if missed else ""
         print(f"{path.name:12} {len(branches) - len(missed):3} of {len(branches):3}{where}")
-        short |= bool(missed) and path.name in GUARD
+        short |= bool(missed)
     return int(short)
 
 

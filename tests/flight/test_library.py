@@ -88,6 +88,16 @@ def test_a_library_fits_what_a_crazyflie_app_is_left(library):
     assert library["flash_bytes"] < 720_000
 
 
+@pytest.mark.parametrize(("spare", "accepted"), [(304, True), (292, False)])
+def test_the_app_does_not_compile_with_too_small_a_stack(library, app_layer, spare, accepted):
+    words = f"-DCONFIG_APP_STACKSIZE={(library['stack_bytes'] + spare) // 4}"
+    headers = f"-I{Path(library['header']).parent}"
+    result = subprocess.run(
+        ["cc", "-E", words, headers, *app_layer], capture_output=True, text=True
+    )
+    assert ("raise CONFIG_APP_STACKSIZE" not in result.stderr) == accepted
+
+
 @needs_arm_gcc
 def test_gcc_links_a_library_with_no_complaint_about_its_abi(library, tmp_path):
     (tmp_path / "main.c").write_text(

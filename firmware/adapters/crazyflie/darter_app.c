@@ -10,13 +10,20 @@
 
 #include "app.h"
 #include "app_channel.h"
+#include "autoconf.h"
 #include "commander.h"
 #include "crtp_commander_high_level.h"
 #include "log.h"
+#include "planner.h"
 #include "supervisor.h"
 #include "usec_time.h"
 
 #include "darter.h"
+
+/* A library's header gives its stack. This file and a task switch take up to 300 bytes more. */
+#if defined(DARTER_STACK_BYTES) && 4 * CONFIG_APP_STACKSIZE < DARTER_STACK_BYTES + 300
+#error "raise CONFIG_APP_STACKSIZE to at least (DARTER_STACK_BYTES + 300) / 4"
+#endif
 
 #define RADIANS 0.017453293f /* in a degree */
 #define STEP_US 5000u
@@ -35,7 +42,8 @@ typedef struct {
 static const source sources[] = {
     {"gyro", {"x", "y", "z"}, {RADIANS, -RADIANS, -RADIANS}, darter_report_gyro},
     {"stateEstimate", {"x", "y", "z"}, {1.0f, -1.0f, -1.0f}, darter_report_position},
-    {"stateEstimate", {"roll", "pitch", "yaw"}, {RADIANS, RADIANS, -RADIANS}, darter_report_attitude},
+    {"stateEstimate", {"roll", "pitch", "yaw"}, {RADIANS, RADIANS, -RADIANS},
+     darter_report_attitude},
 };
 #define SOURCES (sizeof sources / sizeof *sources)
 

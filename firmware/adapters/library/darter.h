@@ -14,7 +14,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "darter_frame.h" /* DARTER_FRAME_WIDTH, DARTER_FRAME_HEIGHT */
+#include "darter_build.h" /* DARTER_FRAME_WIDTH, DARTER_FRAME_HEIGHT */
 
 #ifdef __cplusplus
 extern "C" {

@@ -30,7 +30,7 @@ bool darter_inside_fence(const darter_plan *plan, const int32_t position[3])
     return position[2] >= walls(plan, 2).low;
 }
 
-/* The fastest approach v from which v·late + v²/(2·braking) fits in the room left. It is negative
+/* The fastest approach v at which v·late + v²/(2·braking) fits the room left. It is negative
  * within the margin. Braking takes half of the plan's acceleration, so that a corner, where three
  * axes brake at once, stays under the cap. */
 static int32_t approach_speed(const darter_plan *plan, int32_t room)

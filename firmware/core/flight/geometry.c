@@ -58,7 +58,8 @@ int32_t darter_atan2(int32_t y, int32_t x)
     int32_t t = darter_ratio(darter_min(across, along), darter_max(darter_max(across, along), 1));
     int32_t square = darter_times(t, t);
     /* An odd polynomial fitted to atan(t) on 0 to 1. */
-    int32_t angle = darter_times(t, 65232 + darter_times(square, darter_times(square, 5200) - 18920));
+    int32_t bend = darter_times(square, darter_times(square, 5200) - 18920);
+    int32_t angle = darter_times(t, 65232 + bend);
     if (across > along) {
         angle = DARTER_FLIGHT_PI / 2 - angle;
     }

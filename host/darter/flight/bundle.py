@@ -13,7 +13,7 @@ from darter.hunt import check_fit
 from darter.layout import FIRMWARE
 from darter.tables import Tables
 
-PUBLIC_HEADERS = ("darter.h", "darter_frame.h")
+PUBLIC_HEADERS = ("darter.h", "darter_build.h")
 CRAZYFLIE_APP = "crazyflie/darter_app.c"
 
 _ADAPTERS = FIRMWARE / "adapters"
@@ -52,7 +52,7 @@ def bundle(config: Config, tables: Tables) -> dict[str, str]:
         _gather(path, files)
     loader = _flat_name(CORE / "tables.c")
     files[loader] = f"#define DARTER_BRAINS(X) X({tables.brain})\n{files[loader]}"
-    files["darter_frame.h"] = (
+    files["darter_build.h"] = (
         f"#define DARTER_FRAME_WIDTH {shape.width}\n#define DARTER_FRAME_HEIGHT {shape.height}\n"
     )
     files["darter_tables_block.h"] = (

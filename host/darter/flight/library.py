@@ -83,6 +83,7 @@ def build_library(
             path.write_bytes(path.read_bytes().replace(b".note.GNU-stack", b".note.no-stack_"))
         subprocess.run([*_ARCHIVERS[toolchain], "rcsD", archive, *objects], check=True)
         sizes = _measure(host, _link(host, compiler, archive, entries), entries)
+        files["darter_build.h"] += f"#define DARTER_STACK_BYTES {sizes['stack_bytes']}\n"
         write_files({Path(name).name: files[name] for name in PUBLIC_HEADERS + host.adapters}, out)
         for name in ("libdarter.a", "libdarter.elf"):
             shutil.copyfile(folder / name, out / name)
