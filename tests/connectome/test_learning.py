@@ -127,6 +127,7 @@ def test_damaged_checkpoints_are_refused(tiny_graph, tmp_path):
     for name, value, message in [
         ("parameters.gains", np.zeros(3, np.float32), "do not fit"),
         ("interface.pixels", arrays["interface.pixels"] + 2048, "do not fit"),
+        ("commands.0", np.zeros((5, 2, 2)), "drives do not fit"),
         ("about", '{"version": 2}', "newer darter"),
         ("graph.counts", np.array([print], object), "damaged"),
     ]:

@@ -21,6 +21,10 @@ MAX_BYTES = 4 << 30
 _INTERFACE = ("pixels", "signs", "readout")
 
 
+def _are_finite_singles(values: Array) -> bool:
+    return bool(values.dtype == np.float32 and np.isfinite(values).all())
+
+
 @dataclass
 class Checkpoint:
     recipe: Recipe
@@ -87,9 +91,11 @@ class Checkpoint:
             policy = Network(graph, **group("interface"), carry=recipe.policy != "reset")
         parameters = group("parameters")
         shapes = {name: values.shape for name, values in parameters.items()}
-        if shapes != policy.shapes or not all(np.isfinite(a).all() for a in parameters.values()):
+        if shapes != policy.shapes or not all(map(_are_finite_singles, parameters.values())):
             raise InputError("the checkpoint's parameters do not fit its policy")
         moments, commands = (list(group(name).values()) for name in ("moments", "commands"))
+        if [a.shape[1:] for a in commands] != [(recipe.streets, 2)] * len(about["history"]):
+            raise InputError("the checkpoint's drives do not fit its rounds")
         return cls(
             recipe, about["graph_hash"], policy, parameters, moments, commands, about["history"]
         )

@@ -43,6 +43,7 @@ class Graph:
             and len(self.starts) == self.neurons + 1 <= MAX_NEURONS + 1
             and np.all(np.diff(self.starts) >= 0)
             and self.counts.shape == self.sources.shape == (self.starts[-1] - self.starts[0],)
+            and self.counts.dtype == np.float32
             and self.counts.min() > 0
         ):
             raise InputError("the graph's neurons and edges do not fit together")

@@ -68,6 +68,7 @@ class Network:
         if not (
             are_indices(self.pixels, PIXELS)
             and self.pixels.shape == self.signs.shape == self.graph.inputs.shape
+            and self.signs.dtype == self.readout.dtype == np.float32
             and self.readout.shape in [(len(self.graph.outputs), n) for n in (1, 2)]
         ):
             raise InputError("the pixel map and readouts do not fit the graph")

@@ -11,7 +11,7 @@ from darter.brains.connectome.graph import Graph
 from darter.brains.connectome.policies import Network, Pilot
 from darter.brains.connectome.quantize import quantize
 from darter.brains.connectome.recipe import DENSE_POLICIES, Recipe
-from darter.errors import InputError
+from darter.errors import InputError, needs_extra
 from darter.progress import Progress, silent
 from darter.tables import Tables
 
@@ -48,10 +48,8 @@ def train_into(
     progress: Progress = silent,
 ) -> Checkpoint:
     """Saves a checkpoint after each round, and the tables at the end."""
-    try:
+    with needs_extra("learn"):
         from darter.brains.connectome import training
-    except ModuleNotFoundError as error:
-        raise InputError(f'training needs {error.name}: pip install "darter[learn]"') from None
     saved = checkpoint_path(out, recipe)
     resuming = resume and saved.exists()
     for path in (out, saved):
