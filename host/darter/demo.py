@@ -12,6 +12,7 @@ from darter.errors import InputError
 from darter.flight import limits
 from darter.hil import log_format as form
 from darter.hil.log import Log
+from darter.hunt import world_for
 from darter.hunt.campaign import hunt
 from darter.profile.measure import profile_target
 from darter.progress import Progress, silent
@@ -19,7 +20,6 @@ from darter.report import figures
 from darter.report.page import Fact
 from darter.report.summary_picture import summary_picture
 from darter.report.writing import REPORT, write_report
-from darter.sim import World
 
 FORMAT = 1
 RESULT, PROFILE, PICTURE, FIRMWARE = "demo.json", "profile.json", "hunt.png", "firmware"
@@ -35,7 +35,7 @@ def run_demo(
     """`folder` becomes a log, with the firmware, the page and a picture beside it."""
     limits.check(config)
     _check_ours(folder)
-    World(config).trial(seed, 0)  # a bad scene fails here, before anything is moved
+    world_for(config).trial(seed, 0)  # a bad scene fails here, before anything is moved
     progress("Computing the weights and their tables", 0, 1)
     tables = tables_for(config)
     progress("Computing the weights and their tables", 1, 1)

@@ -11,10 +11,10 @@ from joblib import Parallel, delayed
 from darter._core import Core
 from darter.config import Config
 from darter.controller import tables_for
-from darter.errors import InputError, RunError
-from darter.hunt import fly
+from darter.errors import InputError, RunError, needs_extra
+from darter.hunt import fly, world_for
 from darter.hunt.crowd import fly_crowd
-from darter.sim import Outcome, World
+from darter.sim import Outcome
 from darter.sim.backgrounds import list_backgrounds
 
 _CONNECT_S = 10
@@ -44,7 +44,7 @@ def fingerprint(config: Config, seed: int) -> str:
 def fly_batch(batch: Batch) -> Flown:
     if fingerprint(batch.config, batch.seed) != batch.fingerprint:
         raise RunError("a worker has another version of darter, or of the scene's files")
-    world, block = World(batch.config), tables_for(batch.config).block
+    world, block = world_for(batch.config), tables_for(batch.config).block
     pilots = [Core(block) for _ in range(batch.config.scene.agents)]
     if len(pilots) > 1:
         return batch, [fly_crowd(world, pilots, batch.seed, index) for index in batch.indices]
@@ -57,11 +57,9 @@ def on_cores(batches: Sequence[Batch], jobs: int | None) -> Iterator[Flown]:
 
 
 def on_cluster(batches: Sequence[Batch], address: str) -> Iterator[Flown]:
-    try:
+    with needs_extra("cluster"):
         from distributed import Client, as_completed
         from distributed.comm.addressing import get_address_host
-    except ImportError:
-        raise InputError('a cluster needs Dask: pip install "darter[cluster]"') from None
     try:
         get_address_host(address)  # Client hangs on an address that it cannot parse
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)

@@ -10,7 +10,7 @@ import numpy as np
 import serial
 from numpy.typing import NDArray
 
-from darter.errors import InputError, RunError
+from darter.errors import InputError, RunError, needs_extra
 from darter.profile.power.ppk2_file import MAX_SAMPLES, RECORD, write_ppk2
 from darter.profile.power.samples import LOW
 from darter.progress import Progress, silent
@@ -34,10 +34,8 @@ def capture(
     progress: Progress = silent,
 ) -> None:
     """The meter only passes the board's own supply through, unless `supply` is set."""
-    try:
+    with needs_extra("meter"):
         from ppk2_api.ppk2_api import PPK2_API
-    except ImportError:
-        raise InputError('live capture needs ppk2-api: pip install "darter[meter]"') from None
     if path.suffix.lower() != ".ppk2" or path.exists():
         raise InputError(f"{path}: a capture needs the name of a new file, ending in .ppk2")
     if not _VOLTS[0] <= volts <= _VOLTS[1]:
