@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _LANGUAGE = ("-std=c11", "-ffreestanding", "-Werror=vla", "-Werror=alloca")
 _FAULT_FRAME_BYTES = 108  # the most that the core pushes on a fault, with the FPU's registers
 _ALIGNMENT_BYTES = 8
+_BUILT_SMALLER = ("dragonfly",)  # which is held to 32 KB; the others are mostly tables
 
 # The linker is told of this much flash and RAM, so that darter can say by how much a model is over.
 _ROOMY = 0x0800_0000
@@ -178,6 +179,7 @@ class _Recipe:
         core_flags = [
             *_LANGUAGE,
             *self.toolchain.compact_flags,
+            *(self.toolchain.smaller_flags if brain in _BUILT_SMALLER else ()),
             *sources.core_flags(brain),
             *(f"-D{d}" for d in self.defines),
         ]

@@ -22,6 +22,8 @@ class Toolchain(ABC):
     compile_flags: tuple[str, ...] = ()
     compact_flags: tuple[str, ...] = ()
     """What firmware adds, to stay small at little cost in speed."""
+    smaller_flags: tuple[str, ...] = ()
+    """What a brain with a budget for flash adds to those."""
     link_flags: tuple[str, ...] = ()
     bare_libraries: tuple[str, ...] = ()
     """What links an image that has the compiler's arithmetic helpers but no C library."""
@@ -84,6 +86,7 @@ class _Zig(Toolchain):
     compile_flags = ("-fno-sanitize=undefined", "-fno-stack-protector", "-fno-unwind-tables")
     # Unrolling every loop adds a third to the dragonfly's flash, and saves 1% of its instructions.
     compact_flags = ("-mllvm", "-unroll-runtime=false", "-mllvm", "-unroll-allow-partial=false")
+    smaller_flags = ("-Os",)  # 8% less flash, for up to 4% more instructions
     link_flags = ("-O2", "-g")
 
     def _find(self) -> list[str] | None:
