@@ -200,6 +200,10 @@ static bool swap_with_opposite(darter_target *target, const darter_scene *scene,
     if (darter_zone_touches((darter_zone){place, RIVAL_DISTANCE}, rival, 0) || closing < -FLEEING) {
         return false;
     }
+    /* Bright prey is the rarer, so it must also stand out more than the dark does. */
+    if (target->polarity < 0 && darter_window_salience(&read->window, rival) + darter_window_salience(&read->window, place) < read->noise * 2) {
+        return false;
+    }
     darter_target_begin(target, scene->eye, &(darter_candidate){.place = rival, .polarity = -target->polarity});
     target->origin = place;
     return true;

@@ -200,7 +200,7 @@ void darter_window_remember(const darter_window *window, const darter_memory *me
             int32_t i = row * patch->columns + column, contrast = window->contrast[i];
             int32_t background = memory->cells[cell].background;
             if (!background) {
-                background = window->greys[i] ? darter_clamp(darter_exposed(window->greys[i], window->gain) - window->polarity * contrast, 1, DARTER_GREY_MAX) : 0;
+                background = holds(hidden, column) ? 0 : darter_exposed(window->greys[i], window->gain);
             } else if (!holds(hidden, column)) {
                 background += (contrast * share + 32768) >> 16;
             } else if (contrast < -lesson->tolerance &&
@@ -210,4 +210,16 @@ void darter_window_remember(const darter_window *window, const darter_memory *me
             memory->cells[cell] = (darter_cell){(int16_t)background, 0};
         }
     }
+}
+
+int32_t darter_window_salience(const darter_window *window, darter_point place)
+{
+    const darter_patch *patch = &window->patch;
+    const int32_t side = patch->columns, last = side - 1;
+    int32_t column = darter_clamp((((place.x + DARTER_Q16 / 2) >> 16) - patch->left) / patch->stride, 0, last);
+    int32_t row = darter_clamp((((place.y + DARTER_Q16 / 2) >> 16) - patch->top) / patch->stride, 0, last);
+    const int16_t *across = window->greys + row * side, *down = window->greys + column;
+    int32_t around = across[darter_max(column - 2, 0)] + across[darter_min(column + 2, last)] +
+                     down[darter_max(row - 2, 0) * side] + down[darter_min(row + 2, last) * side];
+    return across[column] - around / 4;
 }

@@ -22,6 +22,9 @@ bool darter_window_subtract_plane(darter_window *window, int32_t tolerance, int3
  * stands in. */
 void darter_window_subtract_memory(darter_window *window, const darter_memory *memory, darter_zone prey);
 
+/* The grey by which a place is brighter than its neighbourhood, whatever the background. */
+int32_t darter_window_salience(const darter_window *window, darter_point place);
+
 /* What the memory should learn from a window that it was subtracted from. */
 typedef struct {
     darter_zone prey;  /* left as it is */
