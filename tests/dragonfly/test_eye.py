@@ -31,7 +31,8 @@ def drifting(i):
 def test_still_prey_on_sky_is_located_to_a_fraction_of_a_pixel(size, across, down):
     controller = controller_with(f"camera.width={size[0]}", f"camera.height={size[1]}")
     place = (across * (size[0] - 1), down * (size[1] - 1))
-    last = watch(controller, sky(*size), lambda i: [place], 20)[-1]
+    shaded = sky(*size) + np.linspace(-25, 25, size[1])[:, None]
+    last = watch(controller, shaded, lambda i: [place], 20)[-1]
     assert last.prey == pytest.approx(place, abs=0.2)
 
 

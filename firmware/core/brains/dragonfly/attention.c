@@ -56,7 +56,7 @@ static bool is_inert(darter_attention *attention, const darter_scene *scene)
 {
     const darter_target *target = &attention->target;
     attention->unchanged += scene->dt;
-    if (darter_search_is_plain(scene->search, scene->memory) || !(scene->eye->sees & DARTER_SEES_MOTION) ||
+    if ((target->in_open && target->plain) ||
         has_left(attention->last_place, target, DARTER_Q16) || target->area > attention->last_area + attention->last_area / 4) {
         attention->unchanged = 0;
         attention->last_place = target->filter.place;

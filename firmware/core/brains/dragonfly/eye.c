@@ -62,8 +62,12 @@ static bool find_turn(darter_eye *eye, const darter_scene *scene, const darter_g
 }
 
 /* The memory is worth keeping while it still covers what matters: the prey, or else the view. */
-static bool needs_anchor(const darter_eye *eye, const darter_view *view)
+static bool needs_anchor(const darter_eye *eye, const darter_scene *scene)
 {
+    const darter_view *view = scene->view;
+    if (eye->attention.phase != DARTER_ATTENTION_IDLE && !scene->eye->tracking_effort && !eye->attention.target.plain) {
+        return false; /* there is no time to fill a new memory */
+    }
     if (eye->gaze.travel[0] > FARTHEST_TRAVEL) {
         return true;
     }
@@ -83,6 +87,8 @@ static DARTER_NOINLINE bool follow_body(darter_eye *eye, const darter_dragonfly_
         darter_target_doubt(&eye->attention.target, darter_mul(angle, tables->optics.focal, 24));
     }
     eye->last_dt = glance->dt;
+    eye->search.clock += (uint32_t)glance->dt;
+    eye->ignore_for = darter_max(eye->ignore_for - glance->dt, 0);
     eye->anchor_age = darter_min(eye->anchor_age + glance->dt, ANCHOR_LIFE);
     /* The eye's own turn stays as the gyro gave it: steering must not follow a near background. */
     darter_rotation corrected = eye->turn;
@@ -92,7 +98,7 @@ static DARTER_NOINLINE bool follow_body(darter_eye *eye, const darter_dragonfly_
         darter_gaze_travel(&eye->gaze, travelled);
     }
     darter_gaze_turn(&eye->gaze, glance->measured ? &corrected : &eye->turn);
-    if (!needs_anchor(eye, scene->view)) {
+    if (!needs_anchor(eye, scene)) {
         return true;
     }
     darter_target_reanchor(&eye->attention.target, scene->view);
@@ -102,7 +108,6 @@ static DARTER_NOINLINE bool follow_body(darter_eye *eye, const darter_dragonfly_
 
 static DARTER_NOINLINE void search(darter_eye *eye, const darter_scene *scene, int32_t effort)
 {
-    eye->ignore_for = darter_max(eye->ignore_for - scene->dt, 0);
     eye->ignored.reach = eye->ignore_for ? eye->ignored.reach : 0;
     darter_candidate candidate = darter_search_step(&eye->search, scene, effort, darter_attention_zone(&eye->attention), eye->ignored);
     if (candidate.score) {
@@ -150,7 +155,9 @@ darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *
         /* Without a gyro the whole memory has to be kept up, for its landmarks. */
         effort = !was_tracking || !glance->measured ? effort - 2 * tables->eye.window + 4 : tables->eye.tracking_effort * (darter_attention_is_shaky(attention) ? 4 : 1);
     }
-    search(eye, &scene, effort);
+    if (effort >= DARTER_VISIT_EFFORT) {
+        search(eye, &scene, effort);
+    }
     if (attention->phase == DARTER_ATTENTION_TRACKING) {
         sight(attention, &view, &prey);
         prey.fresh |= !attention->target.age;

@@ -13,6 +13,7 @@ typedef struct {
     int32_t scale;          /* Q20 pixels of the frame a sample, on the axis */
     darter_point keystone;  /* Q20 change of depth a sample */
     darter_point first;     /* the first sample, from the middle one */
+    int32_t half;           /* samples from the middle to the furthest edge */
 } perspective;
 
 static DARTER_INLINE warp warp_along(const perspective *lens, const int32_t *axis, int32_t screen, int32_t pixel)
@@ -29,7 +30,7 @@ static DARTER_INLINE warp warp_along(const perspective *lens, const int32_t *axi
                   .across_across = 2 * ii,
                   .across_down = ij,
                   .down_down = 2 * jj,
-                  .extent = 4 * (darter_abs(a) + darter_abs(b)) + 16 * (darter_abs(ii) + darter_abs(ij) + darter_abs(jj))};
+                  .extent = lens->half * (darter_abs(a) + darter_abs(b) + lens->half * (darter_abs(ii) + darter_abs(ij) + darter_abs(jj)))};
 }
 
 static DARTER_INLINE void next_row(warp *coordinate)
@@ -40,28 +41,38 @@ static DARTER_INLINE void next_row(warp *coordinate)
 }
 
 /* The usual patch: wholly in the frame, and wide enough to unroll with few tests. */
-static DARTER_NOINLINE void sample_row_inside(const uint8_t *pixels, int32_t width, const warp warps[2], int16_t *greys, int32_t columns)
+static DARTER_NOINLINE void sample_inside(const uint8_t *pixels, int32_t width, warp warps[2], int16_t *greys, const darter_patch *patch)
 {
-    int32_t x = warps[0].at, dx = warps[0].across, y = warps[1].at, dy = warps[1].across;
-    DARTER_UNROLL
-    for (int32_t column = 0; column < DARTER_PATCH_SIDE; column++) {
-        if (column >= DARTER_PATCH_USUAL && column == columns) {
-            break;
+    const int32_t columns = patch->columns;
+    for (const int16_t *end = greys + patch->rows * columns; greys != end; greys += columns) {
+        int32_t x = warps[0].at, dx = warps[0].across, y = warps[1].at, dy = warps[1].across;
+        next_row(warps);
+        next_row(warps + 1);
+        DARTER_UNROLL
+        for (int32_t column = 0; column < DARTER_PATCH_SIDE; column++) {
+            if (column >= DARTER_PATCH_USUAL && column == columns) {
+                break;
+            }
+            greys[column] = (int16_t)darter_grey_at(pixels, width, x, y);
+            x += dx, dx += warps[0].across_across;
+            y += dy, dy += warps[1].across_across;
         }
-        greys[column] = (int16_t)darter_grey_at(pixels, width, x, y);
-        x += dx, dx += warps[0].across_across;
-        y += dy, dy += warps[1].across_across;
     }
 }
 
-static DARTER_NOINLINE void sample_row(const darter_view *view, const warp warps[2], int16_t *greys, int32_t columns)
+static DARTER_NOINLINE void sample_anywhere(const darter_view *view, warp warps[2], int16_t *greys, const darter_patch *patch)
 {
     const darter_optics optics = *view->optics;
-    int32_t x = warps[0].at, dx = warps[0].across, y = warps[1].at, dy = warps[1].across;
-    for (const int16_t *end = greys + columns; greys != end; greys++) {
-        *greys = (int16_t)(darter_readable(&optics, x, y) ? darter_grey_at(view->pixels, optics.width, x, y) : 0);
-        x += dx, dx += warps[0].across_across;
-        y += dy, dy += warps[1].across_across;
+    const uint8_t *pixels = view->pixels;
+    for (int32_t rows = patch->rows; rows; rows--) {
+        int32_t x = warps[0].at, dx = warps[0].across, y = warps[1].at, dy = warps[1].across;
+        next_row(warps);
+        next_row(warps + 1);
+        for (const int16_t *end = greys + patch->columns; greys != end; greys++) {
+            *greys = (int16_t)(darter_readable(&optics, x, y) ? darter_grey_at(pixels, optics.width, x, y) : 0);
+            x += dx, dx += warps[0].across_across;
+            y += dy, dy += warps[1].across_across;
+        }
     }
 }
 
@@ -81,18 +92,14 @@ bool darter_sample(const darter_view *view, const darter_patch *patch, int16_t *
     perspective lens = {axes[0], scale,
                         {darter_clamp(darter_mul(axes[0][1], step, 28), -steepest, steepest),
                          darter_clamp(darter_mul(axes[0][2], step, 28), -steepest, steepest)},
-                        first};
+                        first, -darter_min(first.x, first.y)};
     warp warps[2] = {warp_along(&lens, axes[1], seen.screen.x, pixel.x), warp_along(&lens, axes[2], seen.screen.y, pixel.y)};
     bool inside = patch->columns >= DARTER_PATCH_USUAL && darter_readable(optics, pixel.x - warps[0].extent, pixel.y - warps[1].extent) &&
                   darter_readable(optics, pixel.x + warps[0].extent, pixel.y + warps[1].extent);
-    for (int32_t row = 0; row < patch->rows; row++, greys += patch->columns) {
-        if (inside) {
-            sample_row_inside(view->pixels, optics->width, warps, greys, patch->columns);
-        } else {
-            sample_row(view, warps, greys, patch->columns);
-        }
-        next_row(warps);
-        next_row(warps + 1);
+    if (inside) {
+        sample_inside(view->pixels, optics->width, warps, greys, patch);
+    } else {
+        sample_anywhere(view, warps, greys, patch);
     }
     return inside;
 }

@@ -4,8 +4,6 @@
 #include "spot.h"
 #include "tile.h"
 
-/* A unit of effort is about a thousand instructions. */
-#define VISIT_EFFORT 4
 #define SURVEY_EVERY 32 /* visits, in clutter */
 #define FIRST_SPAN DARTER_MILLISECONDS(300)
 /* In sixteenths of the mean size of a pixel's noise. */
@@ -36,12 +34,13 @@ void darter_search_restart(darter_search *search)
     search->acute = search->outer = (darter_point){0, 0};
     search->surveyed = search->busy = 0;
     search->moved = 0;
+    search->lead.score = 0;
     search->outer_is_owed = false;
 }
 
-static bool would_lead(const pass *run, const darter_candidate *candidate)
+static bool would_beat(const pass *run, const darter_candidate *candidate, const darter_candidate *rival)
 {
-    return candidate->score >= DARTER_PASS_MARK && candidate->score > run->best.score && !darter_zone_touches(run->ignored, candidate->place, 0);
+    return candidate->score >= DARTER_PASS_MARK && candidate->score > rival->score && !darter_zone_touches(run->ignored, candidate->place, 0);
 }
 
 /* Whether there is an isolated spot here, be it prey or not. */
@@ -51,10 +50,11 @@ static bool consider_spot(pass *run, darter_point at, int32_t polarity)
     darter_point seen = darter_view_locate(scene->view, darter_whole_pixels(at));
     darter_spot spot = darter_spot_at(scene->view, seen, polarity);
     int32_t needed = darter_search_grain(run->search) * SPOT_CONTRAST / 256;
-    darter_candidate found = {darter_whole_pixels(at), polarity, spot.radius, darter_search_score(scene, at, spot.contrast, needed), false};
+    darter_candidate found = {darter_whole_pixels(at), polarity, spot.radius, darter_search_score(scene, at, spot.contrast, needed), .in_open = true};
     run->effort--;
-    if (run->plain && darter_search_wants(scene->eye, polarity) && would_lead(run, &found) && !darter_spot_is_sharp(scene->view, seen, polarity)) {
-        run->best = found;
+    darter_candidate *lead = &run->search->lead;
+    if (darter_search_wants(scene->eye, polarity) && would_beat(run, &found, lead) && !darter_spot_is_sharp(scene->view, seen, polarity)) {
+        *lead = found;
     }
     return spot.contrast >= needed;
 }
@@ -65,7 +65,7 @@ static void survey(pass *run, darter_tile *tile, const darter_patch *patch, cons
     const darter_memory *memory = run->scene->memory;
     darter_extremes extremes = darter_tile_survey(tile, patch, greys, upright);
     run->effort--;
-    bool busy = extremes.range > darter_search_grain(search) * BUSY_RANGE / 256 + 4 * DARTER_GREY;
+    bool busy = extremes.range - extremes.shading > darter_search_grain(search) * BUSY_RANGE / 256 + 4 * DARTER_GREY;
     /* Once the scene is known to be cluttered, telling spots from clutter is not worth its cost. */
     bool hopeful = run->plain || search->busy - tile->busy <= memory->columns * memory->rows / 4;
     if (hopeful && extremes.range > darter_search_grain(search) * SPOT_RANGE / 256) {
@@ -94,7 +94,7 @@ static void visit(pass *run, darter_point at)
     }
     int16_t greys[DARTER_TILE_SIDE * DARTER_TILE_SIDE];
     bool inside = darter_sample(scene->view, &patch, greys);
-    run->effort -= VISIT_EFFORT + !inside;
+    run->effort -= DARTER_VISIT_EFFORT + !inside;
     if (is_due_for_survey(run, tile, at)) {
         survey(run, tile, &patch, greys, (at.x + at.y) & 1);
     }
@@ -122,16 +122,16 @@ static void visit_tiles(pass *run)
     darter_point acute = {all.x - 2 * rim.x, all.y - 2 * rim.y};
     /* The first frame goes to the acute zone, so that all of it is remembered at one exposure. */
     int32_t kept = search->surveyed ? run->effort / 4 : 0;
-    if (search->surveyed && search->busy <= all.x * all.y / 16) {
+    if (search->surveyed && search->busy <= darter_search_most_busy(run->scene->memory)) {
         /* A plain scene needs no averaging, but all of it has to be seen. */
         kept *= search->surveyed < all.x * all.y ? 4 : 2;
     }
-    for (int32_t left = search->outer_is_owed ? 0 : acute.x * acute.y; left && run->effort >= kept + VISIT_EFFORT; left--) {
+    for (int32_t left = search->outer_is_owed ? 0 : acute.x * acute.y; left && run->effort >= kept + DARTER_VISIT_EFFORT; left--) {
         visit(run, (darter_point){rim.x + search->acute.x, rim.y + search->acute.y});
         advance(&search->acute, acute);
     }
-    search->outer_is_owed = run->effort < VISIT_EFFORT && search->surveyed >= acute.x * acute.y;
-    for (int32_t left = all.x * all.y; left && run->effort >= VISIT_EFFORT; left--) {
+    search->outer_is_owed = run->effort < DARTER_VISIT_EFFORT && search->surveyed >= acute.x * acute.y;
+    for (int32_t left = all.x * all.y; left && run->effort >= DARTER_VISIT_EFFORT; left--) {
         darter_point at = search->outer;
         if (at.x < rim.x || at.y < rim.y || at.x >= all.x - rim.x || at.y >= all.y - rim.y) {
             visit(run, at);
@@ -146,7 +146,7 @@ static void judge_changes(pass *run)
     for (int i = 0; i < DARTER_SUSPECTS; i++) {
         if (run->changes.suspects[i].score) {
             darter_candidate found = darter_change_judge(run->changes.suspects + i, scene);
-            run->best = would_lead(run, &found) ? found : run->best;
+            run->best = would_beat(run, &found, &run->best) ? found : run->best;
         }
     }
     if (run->best.score) {
@@ -155,21 +155,23 @@ static void judge_changes(pass *run)
         /* Against a plain scene's own surround, ghosts vanish. */
         run->best.radius = clean ? spot.radius : run->plain ? DARTER_LEAST_SURROUND : 0;
         run->best.doubtful &= !run->plain;
+        run->best.in_open = run->plain;
     }
 }
 
 darter_candidate darter_search_step(darter_search *search, const darter_scene *scene, int32_t effort, darter_zone occupied, darter_zone ignored)
 {
-    search->clock += (uint32_t)scene->dt;
-    if (effort < VISIT_EFFORT) {
-        return (darter_candidate){.score = 0};
-    }
     pass run = {search, scene, occupied, ignored, effort, .plain = !(scene->eye->sees & DARTER_SEES_MOTION) || darter_search_is_plain(search, scene->memory)};
     visit_tiles(&run);
     darter_change_review(&run.changes, search, scene);
     /* A spot in a plain scene is the better lead: following it needs no memory. */
-    if (!run.best.score) {
+    if (search->lead.score && (run.plain || darter_search_is_plain(search, scene->memory))) {
+        run.best = search->lead;
+    } else {
         judge_changes(&run);
+    }
+    if (run.plain || search->surveyed == scene->memory->columns * scene->memory->rows) {
+        search->lead.score = 0;
     }
     return run.best;
 }

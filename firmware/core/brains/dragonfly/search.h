@@ -13,11 +13,12 @@ typedef struct {
     int32_t polarity;
     int32_t radius; /* whole pixels out to a plain surround; 0 if it has none */
     int32_t score;  /* at least DARTER_PASS_MARK; 0 if nothing was found */
+    bool in_open;   /* the whole scene is plain */
     bool doubtful;  /* it could be a ghost or a flaw in the memory, until it is seen to move */
 } darter_candidate;
 
 typedef struct {
-    uint32_t clock;
+    uint32_t clock; /* time, kept by the caller */
     int32_t noise;       /* grey ×16: the mean size of a pixel's noise */
     int32_t mismatch;    /* Q16: the share of texture that shows as change when nothing moves */
     int32_t moved;       /* Q8, up to 1: how far sampling has left the anchor's own grid */
@@ -25,6 +26,7 @@ typedef struct {
     int32_t exposure;    /* the gain of the tile visited last */
     darter_flaws flaws;
     darter_slip slip;
+    darter_candidate lead;     /* the best spot seen before the scene was known to be plain */
     darter_point acute, outer; /* the tiles to visit next */
     bool outer_is_owed;        /* the last frame had no effort left for it */
     uint16_t surveyed, busy;   /* counts of tiles */
@@ -44,14 +46,22 @@ void darter_search_reset(darter_search *search);
 /* To go with clearing the memory. */
 void darter_search_restart(darter_search *search);
 
+#define DARTER_VISIT_EFFORT 4 /* for one tile; a unit is about a thousand instructions */
+
 /* Spends some effort, leaving `occupied` unvisited and passing over anything in `ignored`. */
 darter_candidate darter_search_step(darter_search *search, const darter_scene *scene, int32_t effort, darter_zone occupied, darter_zone ignored);
+
+/* In a scene that still counts as plain. Large prey makes tiles busy too. */
+static inline int32_t darter_search_most_busy(const darter_memory *memory)
+{
+    return (memory->columns * memory->rows + 8) / 16;
+}
 
 /* Whether nearly all of the scene is known to be plain. */
 static inline bool darter_search_is_plain(const darter_search *search, const darter_memory *memory)
 {
     int32_t tiles = memory->columns * memory->rows;
-    return search->surveyed == tiles && search->busy <= tiles / 16;
+    return search->surveyed == tiles && search->busy <= darter_search_most_busy(memory);
 }
 
 /* The noise that a single frame shows, which includes a fixed pattern that the memory hides. */

@@ -43,8 +43,8 @@ static int32_t take(darter_slip *slip, int way)
 
 int32_t darter_slip_step(darter_slip *slip, const darter_optics *optics, darter_rotation *turn, int32_t dt)
 {
-    if (!slip->approach && !slip->stiffness[DARTER_SLIP_YAW] && !slip->stiffness[DARTER_SLIP_PITCH]) {
-        return 0;
+    if (!slip->stiffness[DARTER_SLIP_YAW] && !slip->stiffness[DARTER_SLIP_PITCH]) {
+        return darter_mul(darter_max(slip->approach - SLOWEST, 0), dt, 8);
     }
     for (int axis = 0; axis < 3; axis++) {
         int32_t per_pixel = axis == DARTER_SLIP_ROLL ? (1 << 28) / LEVER : optics->inverse_focal;

@@ -13,8 +13,7 @@
 #define LEAP_SLACK K(84) /* in reaches: less doubt than this needs no look around */
 #define LEAP_NOISES K(31)
 #define PLAIN_NOISES K(28) /* within which a rim sample counts as plain */
-#define OPEN_STRAYS 7   /* sixteenths of the rim that other prey may cross in a plain scene */
-#define CLUTTER_STRAYS 1
+#define CLUTTER_STRAYS 1 /* sixteenths of the rim */
 #define NOISE_MEMORY DARTER_MILLISECONDS(30)
 #define AREA_MEMORY DARTER_MILLISECONDS(K(40))
 #define BLAME_SHARE K(52)
@@ -64,6 +63,7 @@ void darter_target_begin(darter_target *target, const darter_eye_tables *eye, co
         .origin = candidate->place,
         .polarity = candidate->polarity,
         .reach = LEAST_REACH * scale,
+        .in_open = candidate->in_open,
         .plain = candidate->radius > 0,
     };
 }
@@ -94,14 +94,14 @@ static void remove_background(darter_target *target, const darter_scene *scene, 
 {
     darter_window *window = &read->window;
     const darter_memory *memory = scene->memory;
-    bool remembers = scene->eye->sees & DARTER_SEES_MOTION, open = darter_search_is_plain(scene->search, memory);
+    bool remembers = scene->eye->sees & DARTER_SEES_MOTION;
     /* A large prey's own blur reaches the rim. */
     int32_t halo = darter_min(target->area / (16 * window->patch.stride * window->patch.stride), 24 * DARTER_GREY);
     int32_t tolerance = remembers ? darter_search_grain(scene->search) * PLAIN_NOISES / (16 * 256) + halo : INT16_MAX;
-    read->plain = target->plain && darter_window_subtract_plane(window, tolerance, open ? OPEN_STRAYS : CLUTTER_STRAYS);
+    read->plain = target->plain && darter_window_subtract_plane(window, tolerance, target->in_open ? scene->eye->open_strays : CLUTTER_STRAYS);
     if (!read->plain) {
         darter_window_subtract_memory(window, memory, read->focus);
-        target->plain &= open || !remembers;
+        target->plain &= target->in_open;
     }
 
     target->noise = target->noise ? darter_toward(target->noise, window->noise, darter_share(scene->dt, NOISE_MEMORY)) : window->noise;
@@ -130,7 +130,9 @@ static void look(darter_target *target, const darter_scene *scene, reading *read
     remove_background(target, scene, read);
 
     read->leapt = false;
-    if (slack > read->focus.reach / 256 * LEAP_SLACK) {
+    /* Large prey is a broad hill, which the weighing climbs by itself. */
+    bool is_point = target->reach < LEAST_REACH * 5 / 4;
+    if (slack > read->focus.reach / 256 * (is_point ? LEAP_SLACK : 512)) {
         darter_point peak = darter_centroid_peak(window, (darter_zone){predicted, gate}, 1, read->noise * LEAP_NOISES / 256);
         read->leapt = !darter_zone_touches((darter_zone){predicted, read->focus.reach * 3 / 8}, peak, 0);
         read->focus.centre = read->leapt ? peak : predicted;
@@ -190,7 +192,7 @@ static void adopt(darter_target *target, const reading *read, int32_t dt, bool t
 static bool swap_with_opposite(darter_target *target, const darter_scene *scene, const reading *read)
 {
     darter_point place = target->filter.place;
-    if (read->plain || target->age < GHOST_AGE || target->has_travelled || !darter_search_wants(scene->eye, -target->polarity)) {
+    if (read->plain || target->in_open || target->age < GHOST_AGE || target->has_travelled || !darter_search_wants(scene->eye, -target->polarity)) {
         return false;
     }
     int32_t strength = darter_max(read->expected * RIVAL_SHARE / 256, read->noise * RIVAL_NOISES / 256);
@@ -221,7 +223,8 @@ int32_t darter_target_follow(darter_target *target, const darter_scene *scene, b
     }
     target->age = darter_min(target->age + scene->dt, DARTER_SECOND);
     target->has_travelled |= !darter_zone_touches((darter_zone){target->origin, TRAVEL}, target->filter.place, 0);
-    if (!swap_with_opposite(target, scene, &read) && trusted && !read.plain) {
+    bool has_time = scene->eye->tracking_effort > 0;
+    if (has_time && !swap_with_opposite(target, scene, &read) && trusted && !read.plain) {
         target->odd_rows = !target->odd_rows;
         darter_lesson lesson = {.prey = {target->filter.place, read.focus.reach},
                                 .ghost = ghost_of(target),

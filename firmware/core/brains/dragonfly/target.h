@@ -14,6 +14,7 @@ typedef struct {
     int32_t noise; /* grey, smoothed */
     int32_t age;   /* time, up to a second */
     bool has_travelled; /* from its origin */
+    bool in_open; /* the whole scene was plain when it was found */
     bool plain;    /* its surround is, so it can be followed without the memory */
     bool odd_rows; /* of the memory, to refresh next */
 } darter_target;

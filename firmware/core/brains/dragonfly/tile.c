@@ -1,5 +1,6 @@
 #include "tile.h"
 
+#define MOST_SHADING (24 * DARTER_GREY) /* across a tile; any steeper is an edge */
 #define LEAST_LIGHT (128 * DARTER_GREY) /* summed over the samples that a gain rests on */
 
 darter_extremes darter_tile_survey(darter_tile *tile, const darter_patch *patch, const int16_t *greys,
@@ -18,6 +19,7 @@ darter_extremes darter_tile_survey(darter_tile *tile, const darter_patch *patch,
     }
 
     int32_t steepest = 0, texture = 0, count = 0;
+    darter_point slope = {0, 0};
     for (int32_t row = 1; row < patch->rows - 1; row += 2) {
         for (int32_t column = 1; column < columns - 1; column += 2) {
             const int16_t *at = greys + row * columns + column;
@@ -25,6 +27,7 @@ darter_extremes darter_tile_survey(darter_tile *tile, const darter_patch *patch,
                 int32_t across = darter_abs(at[1] - at[-1]), down = darter_abs(at[columns] - at[-columns]);
                 steepest = darter_max(steepest, (upright ? down : across) * 256 + row * columns + column);
                 texture += across + down;
+                slope.x += at[1] - at[-1], slope.y += at[columns] - at[-columns];
                 count += 2;
             }
         }
@@ -32,7 +35,8 @@ darter_extremes darter_tile_survey(darter_tile *tile, const darter_patch *patch,
     tile->landmark = (uint8_t)steepest;
     tile->steepness = (uint16_t)(steepest >> 8);
     tile->texture = (uint16_t)(texture / darter_max(count, 1));
-    return (darter_extremes){(uint8_t)(darkest - greys), (uint8_t)(brightest - greys), (int16_t)(highest - lowest)};
+    int32_t shading = (darter_abs(slope.x) * (columns - 1) + darter_abs(slope.y) * (patch->rows - 1)) / darter_max(count, 1);
+    return (darter_extremes){(uint8_t)(darkest - greys), (uint8_t)(brightest - greys), (int16_t)(highest - lowest), (int16_t)darter_min(shading, MOST_SHADING)};
 }
 
 int32_t darter_tile_gain(const darter_memory *memory, const darter_patch *patch, const int16_t *greys, int32_t otherwise)
@@ -111,5 +115,5 @@ darter_tile_change darter_tile_update(const darter_memory *memory, const darter_
             }
         }
     }
-    return (darter_tile_change){{(uint8_t)known.darkest, (uint8_t)known.brightest, 0}, unrest * 16 / count};
+    return (darter_tile_change){{(uint8_t)known.darkest, (uint8_t)known.brightest, 0, 0}, unrest * 16 / count};
 }

@@ -10,7 +10,7 @@
 /* Samples of a patch, counted row by row. */
 typedef struct {
     uint8_t darkest, brightest;
-    int16_t range; /* grey, between the two */
+    int16_t range, shading; /* greys: between the two, and how much of that is an even slope */
 } darter_extremes;
 
 typedef struct {

@@ -63,7 +63,7 @@ typedef struct {
     uint16_t searching_effort; /* a frame; in about a thousand instructions */
     uint16_t tracking_effort;
     uint16_t caution;          /* Q8 factor on the thresholds of detection */
-    uint16_t padding;
+    uint16_t open_strays;      /* sixteenths of a window's rim that other things may cross in a plain scene */
     int32_t agility;           /* Q20 pixels² of acceleration noise in a tick³; see filter.h */
     int32_t speed_doubt;       /* Q20 variance of a new prey's speed, in pixels a tick */
     int32_t k[96];
