@@ -66,7 +66,8 @@ int32_t darter_ratio(int32_t numerator, int32_t denominator);
 /* The square root, rounded down. */
 int32_t darter_sqrt(uint32_t value);
 
-/* sum + a[0]·b[0] + a[1]·b[1]: one instruction with the DSP extension. The sum must not overflow. */
+/* sum + a[0]·b[0] + a[1]·b[1]: one instruction with the DSP extension. The sum must not overflow.
+ */
 static inline int32_t darter_dot2(int32_t sum, const int16_t *a, const int16_t *b)
 {
 #ifdef DARTER_DSP

@@ -36,7 +36,8 @@ darter_tables_status darter_tables_load(darter_model *model, const void *block, 
     if (header->format != DARTER_TABLES_FORMAT) {
         return DARTER_TABLES_UNKNOWN_VERSION;
     }
-    darter_model loaded = {.brain = brain_named_in(header), .tables = header + 1, .hash = header->crc};
+    darter_model loaded = {
+        .brain = brain_named_in(header), .tables = header + 1, .hash = header->crc};
     if (!loaded.brain) {
         return DARTER_TABLES_UNKNOWN_BRAIN;
     }

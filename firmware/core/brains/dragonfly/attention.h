@@ -18,12 +18,13 @@ typedef struct {
     int32_t clarity;         /* Q8 of its signal over the noise, smoothed */
     bool doubtful;
     int32_t unseen, unchanged; /* times */
-    darter_point last_place;        /* when it last changed */
+    darter_point last_place;   /* when it last changed */
     int32_t last_area;
 } darter_attention;
 
 /* Takes up a candidate, unless it already has a better one. */
-void darter_attention_offer(darter_attention *attention, const darter_eye_tables *eye, const darter_candidate *candidate);
+void darter_attention_offer(darter_attention *attention, const darter_eye_tables *eye,
+                            const darter_candidate *candidate);
 
 /* Not for the idle phase. */
 void darter_attention_step(darter_attention *attention, const darter_scene *scene);

@@ -18,7 +18,8 @@ static int32_t length(darter_point vector)
     return darter_max(x, y) + darter_min(x, y) * 3 / 8; /* within 7% */
 }
 
-static bool threatens(const alarm *limits, const darter_steering_tables *steering, int32_t looming, int32_t drift)
+static bool threatens(const alarm *limits, const darter_steering_tables *steering, int32_t looming,
+                      int32_t drift)
 {
     /* It will pass at about speed × drift / looming². The margin covers their errors. */
     int64_t close = ((int64_t)darter_mul(looming, looming, 16) * steering->berth >> 16) * 5 / 2;
@@ -30,7 +31,8 @@ static darter_point escape_from(darter_point drift, darter_point place, int32_t 
 {
     darter_point away = {-drift.x - place.x / 48 + PERCENT(1), -drift.y - place.y / 48};
     int32_t size = length(away) + 1;
-    return (darter_point){darter_mul(darter_ratio(away.x, size), rate, 16) | 1, darter_mul(darter_ratio(away.y, size), rate, 16)};
+    return (darter_point){darter_mul(darter_ratio(away.x, size), rate, 16) | 1,
+                          darter_mul(darter_ratio(away.y, size), rate, 16)};
 }
 
 darter_point darter_avoid_step(darter_avoidance *avoidance, const darter_steering_tables *steering,
@@ -42,18 +44,24 @@ darter_point darter_avoid_step(darter_avoidance *avoidance, const darter_steerin
     avoidance->drift.y = darter_toward(avoidance->drift.y, obstacle->drift.y, share);
 
     bool dodging = avoidance->escape.x != 0;
-    if (threatens(dodging ? &alarmed : &calm, steering, obstacle->looming, length(avoidance->drift))) {
+    if (threatens(dodging ? &alarmed : &calm, steering, obstacle->looming,
+                  length(avoidance->drift))) {
         avoidance->harmless = 0;
         if (!dodging) {
-            avoidance->escape = escape_from(avoidance->drift, obstacle->place, steering->turn_limit);
+            avoidance->escape =
+                escape_from(avoidance->drift, obstacle->place, steering->turn_limit);
         }
     } else {
         /* A slow drift may yet turn out to be a collision, once the image is seen to grow. */
-        bool passing = length(avoidance->drift) >= calm.most_drift || obstacle->looming < -calm.least_looming;
+        bool passing =
+            length(avoidance->drift) >= calm.most_drift || obstacle->looming < -calm.least_looming;
         avoidance->harmless = passing ? darter_min(avoidance->harmless + dt, PATIENCE) : 0;
         avoidance->escape = (darter_point){0, 0};
     }
     return avoidance->escape;
 }
 
-bool darter_avoid_is_done(const darter_avoidance *avoidance) { return avoidance->harmless >= PATIENCE; }
+bool darter_avoid_is_done(const darter_avoidance *avoidance)
+{
+    return avoidance->harmless >= PATIENCE;
+}

@@ -9,7 +9,8 @@ typedef struct {
 } profile;
 
 /* The weighting is (1 - offset²)², close to a Gaussian but with an end. */
-static void profile_along(profile *side, const darter_patch *patch, int32_t from_centre, int32_t inverse_reach)
+static void profile_along(profile *side, const darter_patch *patch, int32_t from_centre,
+                          int32_t inverse_reach)
 {
     const int32_t step = patch->stride * inverse_reach;
     int32_t offset = darter_mul(from_centre, inverse_reach, 16), first = 0, count = 0;
@@ -25,12 +26,14 @@ static void profile_along(profile *side, const darter_patch *patch, int32_t from
     side->count = count;
 }
 
-darter_point darter_centroid_peak(const darter_window *window, darter_zone gate, int32_t sign, int32_t least)
+darter_point darter_centroid_peak(const darter_window *window, darter_zone gate, int32_t sign,
+                                  int32_t least)
 {
     const darter_patch *patch = &window->patch;
     const int32_t side = patch->columns, half = side / 2;
     /* Q8 of favour lost to each sample² from the middle, where the gate is centred. */
-    int32_t reach = darter_max(gate.reach / patch->stride >> 12, 16), falloff = 65536 / (reach * reach);
+    int32_t reach = darter_max(gate.reach / patch->stride >> 12, 16),
+            falloff = 65536 / (reach * reach);
     int32_t best = 0;
     for (int32_t y = 1 - half; y < half; y++) {
         const int16_t *at = window->contrast + (y + half) * side + 1;
@@ -42,7 +45,9 @@ darter_point darter_centroid_peak(const darter_window *window, darter_zone gate,
             int32_t favoured = strength * (256 - falloff * (x * x + y * y));
             if (strength > least && favoured > best) {
                 best = favoured;
-                gate.centre = darter_whole_pixels((darter_point){patch->left + (x + half) * patch->stride, patch->top + (y + half) * patch->stride});
+                gate.centre =
+                    darter_whole_pixels((darter_point){patch->left + (x + half) * patch->stride,
+                                                       patch->top + (y + half) * patch->stride});
             }
         }
     }
@@ -59,10 +64,12 @@ darter_moments darter_centroid_weigh(const darter_window *window, darter_zone fo
 
     darter_moments sums = {0, {0, 0}, 0};
     for (int32_t row = 0; row < down.count; row++) {
-        const int16_t *contrast = window->contrast + (down.first + row) * patch->columns + across.first;
+        const int16_t *contrast =
+            window->contrast + (down.first + row) * patch->columns + across.first;
         int32_t mass = 0, moment = 0, spread = 0;
         for (int32_t column = 0; column < across.count; column++) {
-            int32_t weighted = (darter_max(contrast[column], floor) * across.at[column].weight) >> 8;
+            int32_t weighted =
+                (darter_max(contrast[column], floor) * across.at[column].weight) >> 8;
             int32_t levered = weighted * across.at[column].offset;
             mass += weighted;
             moment += levered;

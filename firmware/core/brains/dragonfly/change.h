@@ -22,11 +22,13 @@ typedef struct {
 } darter_changes;
 
 /* Updates a tile's memory from its greys, and notes what stands out. */
-void darter_change_compare(darter_changes *changes, darter_search *search, const darter_scene *scene,
-                           darter_tile *tile, const darter_patch *patch, const int16_t *greys, bool inside);
+void darter_change_compare(darter_changes *changes, darter_search *search,
+                           const darter_scene *scene, darter_tile *tile, const darter_patch *patch,
+                           const int16_t *greys, bool inside);
 
 /* Updates the search's opinion of the memory. */
-void darter_change_review(const darter_changes *changes, darter_search *search, const darter_scene *scene);
+void darter_change_review(const darter_changes *changes, darter_search *search,
+                          const darter_scene *scene);
 
 /* Its score is 0 if the suspect is cleared. */
 darter_candidate darter_change_judge(const darter_suspect *suspect, const darter_scene *scene);

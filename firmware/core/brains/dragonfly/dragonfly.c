@@ -15,22 +15,22 @@ typedef struct {
     darter_eye eye;     /* last, since its memory follows it */
 } dragonfly;
 
-const int32_t *darter_k;
 static bool check(const void *block, uint32_t bytes, darter_shape *shape)
 {
     const darter_dragonfly_tables *tables = block;
-    if (bytes != sizeof *tables || !darter_eye_check(tables) || !darter_network_check(&tables->network) ||
-        !darter_steering_check(&tables->steering) || tables->optics.interval_us == 0 ||
-        tables->optics.interval_us > LONGEST_GAP_US) {
+    if (bytes != sizeof *tables || !darter_eye_check(tables) ||
+        !darter_network_check(&tables->network) || !darter_steering_check(&tables->steering) ||
+        tables->optics.interval_us == 0 || tables->optics.interval_us > LONGEST_GAP_US) {
         return false;
     }
-    *shape = (darter_shape){.width = tables->optics.width,
-                            .height = tables->optics.height,
-                            .interval_us = tables->optics.interval_us,
-                            .input_bytes = (uint32_t)tables->optics.width * tables->optics.height,
-                            .output_bytes = sizeof(darter_command),
-                            .state_bytes = (uint32_t)sizeof(dragonfly) + darter_memory_bytes(tables),
-                            .steers = true};
+    *shape =
+        (darter_shape){.width = tables->optics.width,
+                       .height = tables->optics.height,
+                       .interval_us = tables->optics.interval_us,
+                       .input_bytes = (uint32_t)tables->optics.width * tables->optics.height,
+                       .output_bytes = sizeof(darter_command),
+                       .state_bytes = (uint32_t)sizeof(dragonfly) + darter_memory_bytes(tables),
+                       .steers = true};
     return true;
 }
 
@@ -57,10 +57,12 @@ static darter_glance glance_at(dragonfly *self, const darter_dragonfly_tables *t
     darter_glance glance = {.pixels = pixels,
                             .dt = darter_mul((int32_t)dt_us, seconds_per_us, 30),
                             .measured = sense->flags & DARTER_SENSE_GYRO};
-    darter_point expected = darter_efference_step(&self->efference, &tables->steering, self->rate, glance.dt);
+    darter_point expected =
+        darter_efference_step(&self->efference, &tables->steering, self->rate, glance.dt);
     glance.turn = (darter_rotation){{0, -expected.y, expected.x}};
     for (int axis = 0; glance.measured && axis < 3; axis++) {
-        glance.turn.about[axis] = darter_limit(((int64_t)sense->gyro[axis] * glance.dt) >> 12, DARTER_RADIAN);
+        glance.turn.about[axis] =
+            darter_limit(((int64_t)sense->gyro[axis] * glance.dt) >> 12, DARTER_RADIAN);
     }
     return glance;
 }
@@ -72,7 +74,8 @@ static darter_turn offset_between(darter_point prey, darter_point fovea)
     return (darter_turn){shift, {shift.x * 16, shift.y * 16}};
 }
 
-static darter_point steer(dragonfly *self, const darter_dragonfly_tables *tables, const darter_sighting *prey, darter_point angle, int32_t dt)
+static darter_point steer(dragonfly *self, const darter_dragonfly_tables *tables,
+                          const darter_sighting *prey, darter_point angle, int32_t dt)
 {
     const darter_steering_tables *steering = &tables->steering;
     if (prey->fresh) {
@@ -82,7 +85,8 @@ static darter_point steer(dragonfly *self, const darter_dragonfly_tables *tables
     darter_bearing bearing = {prey->screen, darter_steering_drift(steering, angle, dt),
                               darter_looming_step(&self->looming, steering, prey->area, dt)};
     if (!steering->avoids) {
-        return darter_steering_intercept(tables, &bearing, darter_efference_pending(&self->efference), dt);
+        return darter_steering_intercept(tables, &bearing,
+                                         darter_efference_pending(&self->efference), dt);
     }
     darter_point rate = darter_avoid_step(&self->avoidance, steering, &bearing, dt);
     if (darter_avoid_is_done(&self->avoidance)) {
@@ -98,7 +102,6 @@ static void step(const void *block, void *state, const darter_sense *sense, cons
     const darter_steering_tables *steering = &tables->steering;
     dragonfly *self = state;
     darter_command *command = output;
-    darter_k = tables->eye.k;
 
     darter_glance glance = glance_at(self, tables, sense, pixels);
     darter_sighting prey = darter_eye_step(&self->eye, tables, &glance, probe);
@@ -131,4 +134,5 @@ static void step(const void *block, void *state, const darter_sense *sense, cons
     darter_end_stage(probe, DARTER_STAGE_STEERING);
 }
 
-const darter_brain darter_brain_dragonfly = {"dragonfly", DARTER_DRAGONFLY_VERSION, check, reset, step};
+const darter_brain darter_brain_dragonfly = {"dragonfly", DARTER_DRAGONFLY_VERSION, check, reset,
+                                             step};

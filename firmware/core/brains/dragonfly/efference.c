@@ -34,7 +34,8 @@ static darter_point dequeue(darter_efference *efference, int32_t dt)
             int32_t share = darter_min(darter_ratio(taken, slot->duration), DARTER_Q16);
             part = (darter_point){darter_mul(part.x, share, 16), darter_mul(part.y, share, 16)};
         }
-        *slot = (darter_motion){{slot->angle.x - part.x, slot->angle.y - part.y}, slot->duration - taken};
+        *slot = (darter_motion){{slot->angle.x - part.x, slot->angle.y - part.y},
+                                slot->duration - taken};
         out = (darter_point){out.x + part.x, out.y + part.y};
         dt -= taken;
         if (dt == 0) {
@@ -49,12 +50,14 @@ static darter_point dequeue(darter_efference *efference, int32_t dt)
 static int32_t through_lag(int32_t *lagging, int32_t arrived, int32_t kept, int32_t held)
 {
     int32_t before = *lagging;
-    *lagging = darter_limit(darter_mul(before, kept, 16) + darter_mul(arrived, held, 16), 16 * DARTER_RADIAN);
+    *lagging = darter_limit(darter_mul(before, kept, 16) + darter_mul(arrived, held, 16),
+                            16 * DARTER_RADIAN);
     return darter_limit(arrived + before - *lagging, DARTER_RADIAN);
 }
 
-darter_point darter_efference_step(darter_efference *efference, const darter_steering_tables *steering,
-                                   darter_point rate, int32_t dt)
+darter_point darter_efference_step(darter_efference *efference,
+                                   const darter_steering_tables *steering, darter_point rate,
+                                   int32_t dt)
 {
     enqueue(efference, steering->delay, rate, dt);
     darter_point arrived = dequeue(efference, dt);
@@ -67,5 +70,6 @@ darter_point darter_efference_step(darter_efference *efference, const darter_ste
 
 darter_point darter_efference_pending(const darter_efference *efference)
 {
-    return (darter_point){efference->queued.x + efference->lagging.x, efference->queued.y + efference->lagging.y};
+    return (darter_point){efference->queued.x + efference->lagging.x,
+                          efference->queued.y + efference->lagging.y};
 }

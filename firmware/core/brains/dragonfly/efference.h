@@ -22,8 +22,9 @@ typedef struct {
 void darter_efference_reset(darter_efference *efference, const darter_steering_tables *steering);
 
 /* Holds a rate for dt, and gives the turn that the body should have made meanwhile. */
-darter_point darter_efference_step(darter_efference *efference, const darter_steering_tables *steering,
-                                   darter_point rate, int32_t dt);
+darter_point darter_efference_step(darter_efference *efference,
+                                   const darter_steering_tables *steering, darter_point rate,
+                                   int32_t dt);
 
 /* The turn commanded that the body has yet to make. */
 darter_point darter_efference_pending(const darter_efference *efference);

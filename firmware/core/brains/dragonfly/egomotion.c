@@ -55,8 +55,10 @@ static void gather(landmarks *marks, darter_zone occupied)
 static void sensitivities(const darter_view *view, darter_point pixel, int32_t slopes[3])
 {
     const int32_t width = view->optics->width;
-    const uint8_t *above = view->pixels + (pixel.y >> 16) * width + (pixel.x >> 16), *below = above + width;
-    int32_t across = above[1] - above[0] + below[1] - below[0], down = below[0] - above[0] + below[1] - above[1];
+    const uint8_t *above = view->pixels + (pixel.y >> 16) * width + (pixel.x >> 16),
+                  *below = above + width;
+    int32_t across = above[1] - above[0] + below[1] - below[0],
+            down = below[0] - above[0] + below[1] - above[1];
     darter_point screen = darter_to_screen(view->optics, pixel);
     int32_t x = screen.x >> 14, y = screen.y >> 14, outward = (across * x + down * y) >> 6;
     slopes[0] = (across * y - down * x) >> 7;
@@ -65,7 +67,8 @@ static void sensitivities(const darter_view *view, darter_point pixel, int32_t s
 }
 
 /* Tries a turn at the exposure of an earlier try. Errors are capped so that no landmark rules. */
-static DARTER_NOINLINE void align(const landmarks *marks, const darter_rotation *turn, int32_t gain, alignment *found)
+static DARTER_NOINLINE void align(const landmarks *marks, const darter_rotation *turn, int32_t gain,
+                                  alignment *found)
 {
     darter_gaze gaze = *marks->view->gaze;
     darter_gaze_turn(&gaze, turn);
@@ -74,13 +77,15 @@ static DARTER_NOINLINE void align(const landmarks *marks, const darter_rotation 
     int32_t count = 0, remembered = 0, present = 0, misfit = 0;
     int32_t pull[3] = {0, 0, 0}, stiffness[3] = {0, 0, 0};
     for (const landmark *mark = marks->at; mark < marks->at + marks->count; mark++) {
-        darter_point pixel = darter_view_locate(&view, darter_whole_pixels((darter_point){mark->x, mark->y}));
+        darter_point pixel =
+            darter_view_locate(&view, darter_whole_pixels((darter_point){mark->x, mark->y}));
         if (!darter_readable(optics, pixel.x, pixel.y)) {
             continue;
         }
         int32_t grey = darter_grey_at(view.pixels, optics->width, pixel.x, pixel.y);
         int32_t background = marks->memory->cells[mark->y * optics->width + mark->x].background;
-        int32_t error = darter_bound(background - darter_exposed(grey, gain), marks->steepness / 2), slopes[3];
+        int32_t error = darter_bound(background - darter_exposed(grey, gain), marks->steepness / 2),
+                slopes[3];
         count++, remembered += background, present += grey, misfit += darter_abs(error);
         sensitivities(&view, pixel, slopes);
         for (int axis = 0; axis < 3; axis++) {
@@ -93,8 +98,10 @@ static DARTER_NOINLINE void align(const landmarks *marks, const darter_rotation 
     found->gain = darter_exposure_gain(remembered, present);
     /* One Gauss-Newton step, each axis on its own and at most a pixel. */
     for (int axis = 0; axis < 3; axis++) {
-        int32_t shift = darter_bound(darter_ratio(pull[axis], (stiffness[axis] + 256) * 8) >> 3, DARTER_Q16);
-        found->turn.about[axis] = darter_bound(turn->about[axis] + darter_mul(shift, optics->inverse_focal, 20), DARTER_RADIAN);
+        int32_t shift =
+            darter_bound(darter_ratio(pull[axis], (stiffness[axis] + 256) * 8) >> 3, DARTER_Q16);
+        found->turn.about[axis] = darter_bound(
+            turn->about[axis] + darter_mul(shift, optics->inverse_focal, 20), DARTER_RADIAN);
     }
 }
 
@@ -123,7 +130,8 @@ bool darter_egomotion(const darter_view *view, const darter_memory *memory, dart
     keep_if_better(&marks, guesses, &best);
     /* Refining only reaches about a pixel, so a poor fit first looks further around. */
     const int32_t pixel = view->optics->inverse_focal >> 4;
-    for (int32_t reach = 3 * pixel; reach > pixel && best.misfit > marks.steepness / 4; reach /= 2) {
+    for (int32_t reach = 3 * pixel; reach > pixel && best.misfit > marks.steepness / 4;
+         reach /= 2) {
         const darter_rotation from = best.turn;
         for (int way = 0; way < 4; way++) {
             darter_rotation aside = from;

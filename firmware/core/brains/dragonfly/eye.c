@@ -1,9 +1,10 @@
 #include "eye.h"
 
 #include "egomotion.h"
+#include "tile.h"
 
-#define FAR_FROM_ANCHOR 16189000 /* 1 - cos 20°, in Q28 */
-#define OFF_ANCHOR 367900        /* 3° */
+#define FAR_FROM_ANCHOR 16189000   /* 1 - cos 20°, in Q28 */
+#define OFF_ANCHOR 367900          /* 3° */
 #define FARTHEST_TRAVEL (90 << 20) /* Q28: 35% of the way to the background */
 #define ANCHOR_LIFE DARTER_MILLISECONDS(600)
 #define IGNORE_FOR DARTER_MILLISECONDS(100)
@@ -12,15 +13,19 @@ bool darter_eye_check(const darter_dragonfly_tables *tables)
 {
     const darter_optics *optics = &tables->optics;
     const darter_eye_tables *eye = &tables->eye;
-    return optics->width >= 21 && optics->width <= 160 && optics->height >= 21 && optics->height <= 120 &&
-           optics->focal >= 3 * DARTER_Q16 && optics->focal <= 512 * DARTER_Q16 &&
-           optics->inverse_focal > 0 && optics->inverse_focal <= (1 << 28) / 3 &&
-           (eye->tile == 7 || eye->tile == 8) && (eye->window == 7 || eye->window == 9) &&
-           eye->caution > 0 && eye->caution <= 16 * 256 && eye->agility >= 0 && eye->agility <= DARTER_VARIANCE_MAX &&
-           eye->speed_doubt >= 0 && eye->speed_doubt <= DARTER_VARIANCE_MAX;
+    return darter_between(optics->width, 21, 160) && darter_between(optics->height, 21, 120) &&
+           darter_between(optics->focal, 3 * DARTER_Q16, 512 * DARTER_Q16) &&
+           darter_between(optics->inverse_focal, (1 << 28) / 512, (1 << 28) / 3) &&
+           darter_between(eye->tile, DARTER_PATCH_USUAL, DARTER_TILE_SIDE) &&
+           (eye->window == 7 || eye->window == 9) && darter_between(eye->caution, 16, 16 * 256) &&
+           eye->open_strays <= 16 && darter_between(eye->agility, 0, DARTER_VARIANCE_MAX) &&
+           darter_between(eye->agility_per_area, 0, DARTER_VARIANCE_MAX) &&
+           darter_between(eye->speed_doubt, 0, DARTER_VARIANCE_MAX) &&
+           darter_between(eye->coast, 0, DARTER_SECOND);
 }
 
-static void anchor(darter_eye *eye, const darter_dragonfly_tables *tables, const darter_memory *memory)
+static void anchor(darter_eye *eye, const darter_dragonfly_tables *tables,
+                   const darter_memory *memory)
 {
     darter_gaze_anchor(&eye->gaze);
     darter_memory_clear(tables, memory);
@@ -56,31 +61,37 @@ static bool find_turn(darter_eye *eye, const darter_scene *scene, const darter_g
     }
     int32_t longer = darter_min(darter_ratio(glance->dt, eye->last_dt), 8 * DARTER_Q16);
     for (int axis = 0; axis < 3; axis++) {
-        guesses[1].about[axis] = darter_bound(darter_mul(guesses[1].about[axis], longer, 16), DARTER_RADIAN);
+        guesses[1].about[axis] =
+            darter_bound(darter_mul(guesses[1].about[axis], longer, 16), DARTER_RADIAN);
     }
-    return darter_egomotion(scene->view, scene->memory, darter_attention_zone(&eye->attention), guesses, eye->search.exposure, &eye->turn);
+    return darter_egomotion(scene->view, scene->memory, darter_attention_zone(&eye->attention),
+                            guesses, eye->search.exposure, &eye->turn);
 }
 
 /* The memory is worth keeping while it still covers what matters: the prey, or else the view. */
 static bool needs_anchor(const darter_eye *eye, const darter_scene *scene)
 {
     const darter_view *view = scene->view;
-    if (eye->attention.phase != DARTER_ATTENTION_IDLE && !scene->eye->tracking_effort && !eye->attention.target.plain) {
+    if (eye->attention.phase != DARTER_ATTENTION_IDLE && !scene->eye->tracking_effort &&
+        !eye->attention.target.plain) {
         return false; /* there is no time to fill a new memory */
     }
     if (eye->gaze.travel[0] > FARTHEST_TRAVEL) {
         return true;
     }
     if (eye->attention.phase == DARTER_ATTENTION_IDLE) {
-        return darter_gaze_departure(&eye->gaze) > (eye->anchor_age < ANCHOR_LIFE ? FAR_FROM_ANCHOR : OFF_ANCHOR);
+        return darter_gaze_departure(&eye->gaze) >
+               (eye->anchor_age < ANCHOR_LIFE ? FAR_FROM_ANCHOR : OFF_ANCHOR);
     }
     darter_point place = eye->attention.target.filter.place;
     int32_t margin = darter_margin(view->optics, place);
-    return margin < 3 * DARTER_Q16 && darter_margin(view->optics, darter_view_locate(view, place)) > margin + 2 * DARTER_Q16;
+    return margin < 3 * DARTER_Q16 &&
+           darter_margin(view->optics, darter_view_locate(view, place)) > margin + 2 * DARTER_Q16;
 }
 
 /* Brings the gaze up to this frame. False if it has only just been anchored. */
-static DARTER_NOINLINE bool follow_body(darter_eye *eye, const darter_dragonfly_tables *tables, const darter_scene *scene, const darter_glance *glance)
+static DARTER_NOINLINE bool follow_body(darter_eye *eye, const darter_dragonfly_tables *tables,
+                                        const darter_scene *scene, const darter_glance *glance)
 {
     if (!find_turn(eye, scene, glance)) {
         int32_t angle = darter_abs(eye->turn.about[1]) + darter_abs(eye->turn.about[2]);
@@ -92,8 +103,10 @@ static DARTER_NOINLINE bool follow_body(darter_eye *eye, const darter_dragonfly_
     eye->anchor_age = darter_min(eye->anchor_age + glance->dt, ANCHOR_LIFE);
     /* The eye's own turn stays as the gyro gave it: steering must not follow a near background. */
     darter_rotation corrected = eye->turn;
-    int32_t travelled = darter_slip_step(&eye->search.slip, &tables->optics, &corrected, glance->dt);
-    /* Without a gyro the turn already fits the image, and a wrong field of view would pass for travel. */
+    int32_t travelled =
+        darter_slip_step(&eye->search.slip, &tables->optics, &corrected, glance->dt);
+    /* Without a gyro the turn already fits the image, and a wrong field of view would pass for
+     * travel. */
     if (travelled && glance->measured) {
         darter_gaze_travel(&eye->gaze, travelled);
     }
@@ -109,13 +122,15 @@ static DARTER_NOINLINE bool follow_body(darter_eye *eye, const darter_dragonfly_
 static DARTER_NOINLINE void search(darter_eye *eye, const darter_scene *scene, int32_t effort)
 {
     eye->ignored.reach = eye->ignore_for ? eye->ignored.reach : 0;
-    darter_candidate candidate = darter_search_step(&eye->search, scene, effort, darter_attention_zone(&eye->attention), eye->ignored);
+    darter_candidate candidate = darter_search_step(
+        &eye->search, scene, effort, darter_attention_zone(&eye->attention), eye->ignored);
     if (candidate.score) {
         darter_attention_offer(&eye->attention, scene->eye, &candidate);
     }
 }
 
-static DARTER_NOINLINE void sight(darter_attention *attention, const darter_view *view, darter_sighting *prey)
+static DARTER_NOINLINE void sight(darter_attention *attention, const darter_view *view,
+                                  darter_sighting *prey)
 {
     const darter_target *target = &attention->target;
     darter_point anchored = darter_to_screen(view->optics, target->filter.place);
@@ -129,7 +144,8 @@ static DARTER_NOINLINE void sight(darter_attention *attention, const darter_view
     int32_t secant_squared = darter_secant_squared(anchored);
     int32_t enlarged = darter_mul(secant_squared, darter_sqrt((uint32_t)secant_squared), 8);
     int32_t remaining = DARTER_Q16 - (view->gaze->travel[0] >> 12);
-    prey->area = darter_ratio(target->area, darter_mul(darter_mul(enlarged, remaining, 16), remaining, 16));
+    prey->area =
+        darter_ratio(target->area, darter_mul(darter_mul(enlarged, remaining, 16), remaining, 16));
 }
 
 darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *tables,
@@ -153,7 +169,9 @@ darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *
         darter_attention_step(attention, &scene);
         darter_end_stage(probe, DARTER_STAGE_ATTENTION);
         /* Without a gyro the whole memory has to be kept up, for its landmarks. */
-        effort = !was_tracking || !glance->measured ? effort - 2 * tables->eye.window + 4 : tables->eye.tracking_effort * (darter_attention_is_shaky(attention) ? 4 : 1);
+        effort = !was_tracking || !glance->measured
+                     ? effort - 2 * tables->eye.window + 4
+                     : tables->eye.tracking_effort * (darter_attention_is_shaky(attention) ? 4 : 1);
     }
     if (effort >= DARTER_VISIT_EFFORT) {
         search(eye, &scene, effort);

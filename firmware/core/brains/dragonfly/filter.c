@@ -32,7 +32,8 @@ void darter_filter_correct(darter_filter *filter, darter_point seen, int32_t noi
                           darter_min(darter_ratio(filter->shared_doubt, total), 16 * DARTER_Q16)};
     correct_axis(&filter->place.x, &filter->velocity.x, seen.x, gains);
     correct_axis(&filter->place.y, &filter->velocity.y, seen.y, gains);
-    filter->speed_doubt = darter_max(filter->speed_doubt - darter_mul(filter->shared_doubt, gains.y, 16), 0);
+    filter->speed_doubt =
+        darter_max(filter->speed_doubt - darter_mul(filter->shared_doubt, gains.y, 16), 0);
     filter->shared_doubt -= darter_mul(filter->shared_doubt, gains.x, 16);
     filter->place_doubt -= darter_mul(filter->place_doubt, gains.x, 16);
 }

@@ -5,13 +5,17 @@
 
 void darter_gaze_anchor(darter_gaze *gaze)
 {
-    *gaze = (darter_gaze){{ONE, 0, 0, 0}, {{ONE / 4, 0, 0}, {0, ONE / 4, 0}, {0, 0, ONE / 4}}, {0, 0, 0}, {ONE / 4, 0, 0}};
+    *gaze = (darter_gaze){{ONE, 0, 0, 0},
+                          {{ONE / 4, 0, 0}, {0, ONE / 4, 0}, {0, 0, ONE / 4}},
+                          {0, 0, 0},
+                          {ONE / 4, 0, 0}};
 }
 
 static int32_t dot4(const int32_t *q, int32_t a, int32_t b, int32_t c, int32_t d)
 {
-    return (int32_t)(((int64_t)q[0] * a + (int64_t)q[1] * b + (int64_t)q[2] * c + (int64_t)q[3] * d) >>
-                     30);
+    return (
+        int32_t)(((int64_t)q[0] * a + (int64_t)q[1] * b + (int64_t)q[2] * c + (int64_t)q[3] * d) >>
+                 30);
 }
 
 /* 2·a·b in Q28, from Q30. */
@@ -20,7 +24,8 @@ static int32_t twice(int32_t a, int32_t b) { return (int32_t)(((int64_t)a * b) >
 void darter_gaze_turn(darter_gaze *gaze, const darter_rotation *rotation)
 {
     int32_t *q = gaze->quaternion;
-    int32_t half[4] = {0, rotation->about[0] * 32, rotation->about[1] * 32, rotation->about[2] * 32};
+    int32_t half[4] = {0, rotation->about[0] * 32, rotation->about[1] * 32,
+                       rotation->about[2] * 32};
     int32_t square = dot4(half, 0, half[1], half[2], half[3]);
     /* Series for the cosine and sine, with a Newton step that keeps the length at 1. */
     int32_t unit = ONE + (ONE - dot4(q, q[0], q[1], q[2], q[3])) / 2;
@@ -41,15 +46,20 @@ void darter_gaze_turn(darter_gaze *gaze, const darter_rotation *rotation)
     DARTER_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         const int32_t *along = axes[axis], *travel = gaze->travel;
-        gaze->axes[axis][0] = along[0], gaze->axes[axis][1] = along[1], gaze->axes[axis][2] = along[2];
-        gaze->forward[axis] = along[0] - (int32_t)(((int64_t)along[0] * travel[0] + (int64_t)along[1] * travel[1] + (int64_t)along[2] * travel[2]) >> 28);
+        gaze->axes[axis][0] = along[0], gaze->axes[axis][1] = along[1],
+        gaze->axes[axis][2] = along[2];
+        gaze->forward[axis] =
+            along[0] - (int32_t)(((int64_t)along[0] * travel[0] + (int64_t)along[1] * travel[1] +
+                                  (int64_t)along[2] * travel[2]) >>
+                                 28);
     }
 }
 
 void darter_gaze_travel(darter_gaze *gaze, int32_t distance)
 {
     for (int axis = 0; axis < 3; axis++) {
-        gaze->travel[axis] = darter_bound(gaze->travel[axis] + darter_mul(gaze->axes[0][axis], distance, 28), ONE / 8);
+        gaze->travel[axis] = darter_bound(
+            gaze->travel[axis] + darter_mul(gaze->axes[0][axis], distance, 28), ONE / 8);
     }
 }
 
@@ -62,14 +72,16 @@ int32_t darter_gaze_departure(const darter_gaze *gaze)
 static int32_t along(const darter_gaze *gaze, int which, darter_point screen)
 {
     const int32_t *axis = gaze->axes[which];
-    return (gaze->forward[which] >> 8) + (int32_t)(((int64_t)axis[1] * screen.x + (int64_t)axis[2] * screen.y) >> 28);
+    return (gaze->forward[which] >> 8) +
+           (int32_t)(((int64_t)axis[1] * screen.x + (int64_t)axis[2] * screen.y) >> 28);
 }
 
 static darter_projection project(int32_t forward, int32_t right, int32_t down)
 {
     int32_t nearness = darter_ratio(16 * DARTER_SCREEN_ONE, darter_max(forward, NEAREST_DEPTH));
     return (darter_projection){{darter_bound(darter_mul(right, nearness, 20), DARTER_SCREEN_MAX),
-                                darter_bound(darter_mul(down, nearness, 20), DARTER_SCREEN_MAX)}, nearness};
+                                darter_bound(darter_mul(down, nearness, 20), DARTER_SCREEN_MAX)},
+                               nearness};
 }
 
 darter_projection darter_gaze_from_anchor(const darter_gaze *gaze, darter_point screen)
@@ -83,7 +95,8 @@ static void cross(const int32_t *turn, const int32_t *ray, int32_t *product)
     DARTER_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         int next = (axis + 1) % 3, last = (axis + 2) % 3;
-        product[axis] = (int32_t)(((int64_t)turn[next] * ray[last] - (int64_t)turn[last] * ray[next]) >> 24);
+        product[axis] =
+            (int32_t)(((int64_t)turn[next] * ray[last] - (int64_t)turn[last] * ray[next]) >> 24);
     }
 }
 
@@ -93,7 +106,9 @@ darter_point darter_gaze_carry(darter_point screen, const darter_rotation *rotat
     int32_t ray[3] = {DARTER_SCREEN_ONE, screen.x, screen.y}, once[3], again[3];
     cross(rotation->about, ray, once);
     cross(rotation->about, once, again);
-    return project(ray[0] - once[0] + again[0] / 2, ray[1] - once[1] + again[1] / 2, ray[2] - once[2] + again[2] / 2).screen;
+    return project(ray[0] - once[0] + again[0] / 2, ray[1] - once[1] + again[1] / 2,
+                   ray[2] - once[2] + again[2] / 2)
+        .screen;
 }
 
 static darter_point centre(const darter_optics *optics)
@@ -105,8 +120,10 @@ darter_point darter_to_screen(const darter_optics *optics, darter_point pixel)
 {
     darter_point middle = centre(optics);
     return (darter_point){
-        darter_limit(((int64_t)(pixel.x - middle.x) * optics->inverse_focal) >> 24, DARTER_SCREEN_MAX),
-        darter_limit(((int64_t)(pixel.y - middle.y) * optics->inverse_focal) >> 24, DARTER_SCREEN_MAX)};
+        darter_limit(((int64_t)(pixel.x - middle.x) * optics->inverse_focal) >> 24,
+                     DARTER_SCREEN_MAX),
+        darter_limit(((int64_t)(pixel.y - middle.y) * optics->inverse_focal) >> 24,
+                     DARTER_SCREEN_MAX)};
 }
 
 darter_point darter_to_pixel(const darter_optics *optics, darter_point screen)
@@ -128,4 +145,3 @@ darter_point darter_view_locate(const darter_view *view, darter_point pixel)
     darter_point screen = darter_to_screen(view->optics, pixel);
     return darter_to_pixel(view->optics, darter_gaze_from_anchor(view->gaze, screen).screen);
 }
-

@@ -15,7 +15,7 @@ typedef struct {
     int32_t quaternion[4]; /* Q30 */
     int32_t axes[3][3];    /* Q28: each of the body's axes, in the anchor's */
     int32_t travel[3];     /* Q28 of the distance to the background, in the anchor's axes */
-    int32_t forward[3];    /* Q28: the background straight ahead of the anchor, in the body's axes */
+    int32_t forward[3]; /* Q28: the background straight ahead of the anchor, in the body's axes */
 } darter_gaze;
 
 /* One frame, and how to read the anchor's pixels from it. */
@@ -33,7 +33,8 @@ typedef struct {
 void darter_gaze_anchor(darter_gaze *gaze);
 void darter_gaze_turn(darter_gaze *gaze, const darter_rotation *rotation);
 
-/* Moves the eye along its axis, by Q28 of the background's first distance. It counts from the next turn. */
+/* Moves the eye along its axis, by Q28 of the background's first distance. It counts from the next
+ * turn. */
 void darter_gaze_travel(darter_gaze *gaze, int32_t distance);
 
 /* 1 - cos of the angle turned from the anchor, in Q28. */
@@ -51,7 +52,8 @@ darter_point darter_to_pixel(const darter_optics *optics, darter_point screen);
 /* Q16, of the angle between a place on the screen and the axis. */
 static inline int32_t darter_secant_squared(darter_point screen)
 {
-    return DARTER_Q16 + (int32_t)(((int64_t)screen.x * screen.x + (int64_t)screen.y * screen.y) >> 24);
+    return DARTER_Q16 +
+           (int32_t)(((int64_t)screen.x * screen.x + (int64_t)screen.y * screen.y) >> 24);
 }
 
 /* How far inside the frame a pixel lies; negative outside. */

@@ -10,6 +10,7 @@ typedef struct {
 } darter_looming;
 
 /* Q16 of 1 / (seconds to contact); negative when it recedes. Start from a zeroed state. */
-int32_t darter_looming_step(darter_looming *looming, const darter_steering_tables *steering, int32_t area, int32_t dt);
+int32_t darter_looming_step(darter_looming *looming, const darter_steering_tables *steering,
+                            int32_t area, int32_t dt);
 
 #endif

@@ -18,9 +18,13 @@ uint32_t darter_memory_bytes(const darter_dragonfly_tables *tables)
 darter_memory darter_memory_at(const darter_dragonfly_tables *tables, void *bytes)
 {
     darter_cell *cells = bytes;
-    return (darter_memory){cells, (void *)(cells + cell_count(&tables->optics)), tables->optics.width, tables->optics.height,
+    return (darter_memory){cells,
+                           (void *)(cells + cell_count(&tables->optics)),
+                           tables->optics.width,
+                           tables->optics.height,
                            tiles_along(tables->optics.width, tables->eye.tile),
-                           tiles_along(tables->optics.height, tables->eye.tile), tables->eye.tile};
+                           tiles_along(tables->optics.height, tables->eye.tile),
+                           tables->eye.tile};
 }
 
 void darter_memory_clear(const darter_dragonfly_tables *tables, const darter_memory *memory)
@@ -30,11 +34,15 @@ void darter_memory_clear(const darter_dragonfly_tables *tables, const darter_mem
 
 void darter_memory_forget(const darter_memory *memory, darter_zone zone)
 {
-    int32_t reach = darter_min(zone.reach >> 16, 2 * memory->side), x = (zone.centre.x + DARTER_Q16 / 2) >> 16, y = (zone.centre.y + DARTER_Q16 / 2) >> 16;
-    for (int32_t row = darter_max(y - reach, 0); row <= darter_min(y + reach, memory->height - 1); row++) {
-        for (int32_t column = darter_max(x - reach, 0); column <= darter_min(x + reach, memory->width - 1); column++) {
+    int32_t reach = darter_min(zone.reach >> 16, 2 * memory->side),
+            x = (zone.centre.x + DARTER_Q16 / 2) >> 16, y = (zone.centre.y + DARTER_Q16 / 2) >> 16;
+    for (int32_t row = darter_max(y - reach, 0); row <= darter_min(y + reach, memory->height - 1);
+         row++) {
+        for (int32_t column = darter_max(x - reach, 0);
+             column <= darter_min(x + reach, memory->width - 1); column++) {
             memory->cells[row * memory->width + column] = (darter_cell){0, 0};
-            memory->tiles[row / memory->side * memory->columns + column / memory->side].whole = false;
+            memory->tiles[row / memory->side * memory->columns + column / memory->side].whole =
+                false;
         }
     }
 }

@@ -23,7 +23,8 @@ static inline bool darter_readable(const darter_optics *optics, int32_t x, int32
 }
 
 /* Bilinear, to 1/128 of a pixel. The two rows blend side by side in the halves of one word. */
-static DARTER_INLINE int32_t darter_grey_at(const uint8_t *pixels, int32_t width, int32_t x, int32_t y)
+static DARTER_INLINE int32_t darter_grey_at(const uint8_t *pixels, int32_t width, int32_t x,
+                                            int32_t y)
 {
     const uint8_t *above = pixels + (y >> 16) * width + (x >> 16);
     uint32_t right = ((uint32_t)x >> 9) & 127, down = ((uint32_t)y >> 9) & 127;

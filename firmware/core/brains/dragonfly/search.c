@@ -10,7 +10,7 @@
 #define SPOT_CONTRAST 52
 #define SPOT_RANGE 96
 #define BUSY_RANGE 112
-#define CLEAN_SPOT_CONTRAST K(19)
+#define CLEAN_SPOT_CONTRAST 100
 
 typedef struct {
     darter_search *search;
@@ -18,6 +18,7 @@ typedef struct {
     darter_zone occupied, ignored;
     int32_t effort;
     bool plain;
+    bool exploring; /* it may be plain, so seeing all of it comes before averaging any */
     darter_changes changes;
     darter_candidate best;
 } pass;
@@ -38,9 +39,11 @@ void darter_search_restart(darter_search *search)
     search->outer_is_owed = false;
 }
 
-static bool would_beat(const pass *run, const darter_candidate *candidate, const darter_candidate *rival)
+static bool would_beat(const pass *run, const darter_candidate *candidate,
+                       const darter_candidate *rival)
 {
-    return candidate->score >= DARTER_PASS_MARK && candidate->score > rival->score && !darter_zone_touches(run->ignored, candidate->place, 0);
+    return candidate->score >= DARTER_PASS_MARK && candidate->score > rival->score &&
+           !darter_zone_touches(run->ignored, candidate->place, 0);
 }
 
 /* Whether there is an isolated spot here, be it prey or not. */
@@ -50,26 +53,32 @@ static bool consider_spot(pass *run, darter_point at, int32_t polarity)
     darter_point seen = darter_view_locate(scene->view, darter_whole_pixels(at));
     darter_spot spot = darter_spot_at(scene->view, seen, polarity);
     int32_t needed = darter_search_grain(run->search) * SPOT_CONTRAST / 256;
-    darter_candidate found = {darter_whole_pixels(at), polarity, spot.radius, darter_search_score(scene, at, spot.contrast, needed), .in_open = true};
+    darter_candidate found = {darter_whole_pixels(at), polarity, spot.radius,
+                              darter_search_score(scene, at, spot.contrast, needed),
+                              .in_open = true};
     run->effort--;
     darter_candidate *lead = &run->search->lead;
-    if (darter_search_wants(scene->eye, polarity) && would_beat(run, &found, lead) && !darter_spot_is_sharp(scene->view, seen, polarity)) {
+    if (darter_search_wants(scene->eye, polarity) && would_beat(run, &found, lead) &&
+        !darter_spot_is_sharp(scene->view, seen, polarity)) {
         *lead = found;
     }
     return spot.contrast >= needed;
 }
 
-static void survey(pass *run, darter_tile *tile, const darter_patch *patch, const int16_t *greys, bool upright)
+static void survey(pass *run, darter_tile *tile, const darter_patch *patch, const int16_t *greys,
+                   bool upright)
 {
     darter_search *search = run->search;
     const darter_memory *memory = run->scene->memory;
     darter_extremes extremes = darter_tile_survey(tile, patch, greys, upright);
     run->effort--;
-    bool busy = extremes.range - extremes.shading > darter_search_grain(search) * BUSY_RANGE / 256 + 4 * DARTER_GREY;
+    bool busy = extremes.range - extremes.shading >
+                darter_search_grain(search) * BUSY_RANGE / 256 + 4 * DARTER_GREY;
     /* Once the scene is known to be cluttered, telling spots from clutter is not worth its cost. */
     bool hopeful = run->plain || search->busy - tile->busy <= memory->columns * memory->rows / 4;
     if (hopeful && extremes.range > darter_search_grain(search) * SPOT_RANGE / 256) {
-        busy &= !(consider_spot(run, darter_tile_place(patch, extremes.darkest), -1) || consider_spot(run, darter_tile_place(patch, extremes.brightest), 1));
+        busy &= !(consider_spot(run, darter_tile_place(patch, extremes.darkest), -1) ||
+                  consider_spot(run, darter_tile_place(patch, extremes.brightest), 1));
     }
     search->busy = (uint16_t)(search->busy + busy - tile->busy);
     tile->busy = busy;
@@ -79,7 +88,8 @@ static bool is_due_for_survey(const pass *run, const darter_tile *tile, darter_p
 {
     const darter_memory *memory = run->scene->memory;
     bool nearly_plain = run->search->busy < memory->columns * memory->rows / 4;
-    return run->plain || !tile->visits || (tile->busy && nearly_plain) || (tile->visits + at.x + 3 * at.y) % SURVEY_EVERY == 0;
+    return run->plain || !tile->visits || (tile->busy && nearly_plain) ||
+           (tile->visits + at.x + 3 * at.y) % SURVEY_EVERY == 0;
 }
 
 static void visit(pass *run, darter_point at)
@@ -89,7 +99,10 @@ static void visit(pass *run, darter_point at)
     darter_tile *tile = memory->tiles + at.y * memory->columns + at.x;
     darter_patch patch = darter_memory_patch(memory, at.x, at.y);
     int32_t half = (memory->side - 1) * DARTER_Q16 / 2;
-    if (darter_zone_touches(run->occupied, (darter_point){patch.left * DARTER_Q16 + half, patch.top * DARTER_Q16 + half}, half)) {
+    if ((run->exploring && tile->visits) ||
+        darter_zone_touches(
+            run->occupied,
+            (darter_point){patch.left * DARTER_Q16 + half, patch.top * DARTER_Q16 + half}, half)) {
         return;
     }
     int16_t greys[DARTER_TILE_SIDE * DARTER_TILE_SIDE];
@@ -120,17 +133,15 @@ static void visit_tiles(pass *run)
     darter_point all = {run->scene->memory->columns, run->scene->memory->rows};
     darter_point rim = {(all.x + 2) / 4, (all.y + 2) / 4};
     darter_point acute = {all.x - 2 * rim.x, all.y - 2 * rim.y};
-    /* The first frame goes to the acute zone, so that all of it is remembered at one exposure. */
-    int32_t kept = search->surveyed ? run->effort / 4 : 0;
-    if (search->surveyed && search->busy <= darter_search_most_busy(run->scene->memory)) {
-        /* A plain scene needs no averaging, but all of it has to be seen. */
-        kept *= search->surveyed < all.x * all.y ? 4 : 2;
-    }
-    for (int32_t left = search->outer_is_owed ? 0 : acute.x * acute.y; left && run->effort >= kept + DARTER_VISIT_EFFORT; left--) {
+    /* Until the acute zone is remembered it gets everything, so that it all has one exposure. */
+    int32_t kept = search->surveyed < acute.x * acute.y ? 0 : run->effort / (run->plain ? 2 : 4);
+    for (int32_t left = search->outer_is_owed ? 0 : acute.x * acute.y;
+         left && run->effort >= kept + DARTER_VISIT_EFFORT; left--) {
         visit(run, (darter_point){rim.x + search->acute.x, rim.y + search->acute.y});
         advance(&search->acute, acute);
     }
-    search->outer_is_owed = run->effort < DARTER_VISIT_EFFORT && search->surveyed >= acute.x * acute.y;
+    search->outer_is_owed =
+        run->effort < DARTER_VISIT_EFFORT && search->surveyed >= acute.x * acute.y;
     for (int32_t left = all.x * all.y; left && run->effort >= DARTER_VISIT_EFFORT; left--) {
         darter_point at = search->outer;
         if (at.x < rim.x || at.y < rim.y || at.x >= all.x - rim.x || at.y >= all.y - rim.y) {
@@ -150,7 +161,8 @@ static void judge_changes(pass *run)
         }
     }
     if (run->best.score) {
-        darter_spot spot = darter_spot_at(scene->view, darter_view_locate(scene->view, run->best.place), run->best.polarity);
+        darter_spot spot = darter_spot_at(
+            scene->view, darter_view_locate(scene->view, run->best.place), run->best.polarity);
         bool clean = spot.contrast > darter_search_grain(run->search) * CLEAN_SPOT_CONTRAST / 256;
         /* Against a plain scene's own surround, ghosts vanish. */
         run->best.radius = clean ? spot.radius : run->plain ? DARTER_LEAST_SURROUND : 0;
@@ -159,9 +171,19 @@ static void judge_changes(pass *run)
     }
 }
 
-darter_candidate darter_search_step(darter_search *search, const darter_scene *scene, int32_t effort, darter_zone occupied, darter_zone ignored)
+darter_candidate darter_search_step(darter_search *search, const darter_scene *scene,
+                                    int32_t effort, darter_zone occupied, darter_zone ignored)
 {
-    pass run = {search, scene, occupied, ignored, effort, .plain = !(scene->eye->sees & DARTER_SEES_MOTION) || darter_search_is_plain(search, scene->memory)};
+    pass run = {search,
+                scene,
+                occupied,
+                ignored,
+                effort,
+                .plain = !(scene->eye->sees & DARTER_SEES_MOTION) ||
+                         darter_search_is_plain(search, scene->memory)};
+    run.exploring = !occupied.reach &&
+                    search->surveyed < scene->memory->columns * scene->memory->rows &&
+                    search->busy <= darter_search_most_busy(scene->memory);
     visit_tiles(&run);
     darter_change_review(&run.changes, search, scene);
     /* A spot in a plain scene is the better lead: following it needs no memory. */

@@ -18,7 +18,7 @@ typedef struct {
 } darter_candidate;
 
 typedef struct {
-    uint32_t clock; /* time, kept by the caller */
+    uint32_t clock;      /* time, kept by the caller */
     int32_t noise;       /* grey ×16: the mean size of a pixel's noise */
     int32_t mismatch;    /* Q16: the share of texture that shows as change when nothing moves */
     int32_t moved;       /* Q8, up to 1: how far sampling has left the anchor's own grid */
@@ -49,7 +49,8 @@ void darter_search_restart(darter_search *search);
 #define DARTER_VISIT_EFFORT 4 /* for one tile; a unit is about a thousand instructions */
 
 /* Spends some effort, leaving `occupied` unvisited and passing over anything in `ignored`. */
-darter_candidate darter_search_step(darter_search *search, const darter_scene *scene, int32_t effort, darter_zone occupied, darter_zone ignored);
+darter_candidate darter_search_step(darter_search *search, const darter_scene *scene,
+                                    int32_t effort, darter_zone occupied, darter_zone ignored);
 
 /* In a scene that still counts as plain. Large prey makes tiles busy too. */
 static inline int32_t darter_search_most_busy(const darter_memory *memory)
@@ -76,11 +77,12 @@ static inline bool darter_search_wants(const darter_eye_tables *eye, int32_t pol
 }
 
 /* Evidence over what is needed, in DARTER_PASS_MARK. More is needed far from the axis. */
-static inline int32_t darter_search_score(const darter_scene *scene, darter_point at, int32_t evidence, int32_t needed)
+static inline int32_t darter_search_score(const darter_scene *scene, darter_point at,
+                                          int32_t evidence, int32_t needed)
 {
     const darter_memory *memory = scene->memory;
     int32_t aside = darter_abs(2 * at.x - memory->width) + darter_abs(2 * at.y - memory->height);
-    int32_t caution = scene->eye->caution + scene->eye->caution * aside * K(0) / (memory->width * 256);
+    int32_t caution = scene->eye->caution + scene->eye->caution * aside / (4 * memory->width);
     return darter_ratio(evidence, darter_mul(needed, caution, 8) + 1) >> 8;
 }
 

@@ -15,9 +15,11 @@ typedef struct {
 } darter_slip;
 
 /* Takes evidence from one cell, not on the border, whose change was just updated. */
-void darter_slip_note(darter_slip *slip, const darter_view *view, const darter_memory *memory, darter_point at);
+void darter_slip_note(darter_slip *slip, const darter_view *view, const darter_memory *memory,
+                      darter_point at);
 
 /* Uses the evidence up. It corrects a turn, and gives the travel over dt for darter_gaze_travel. */
-int32_t darter_slip_step(darter_slip *slip, const darter_optics *optics, darter_rotation *turn, int32_t dt);
+int32_t darter_slip_step(darter_slip *slip, const darter_optics *optics, darter_rotation *turn,
+                         int32_t dt);
 
 #endif

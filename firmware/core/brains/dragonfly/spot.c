@@ -19,7 +19,8 @@ static darter_point summit(const darter_view *view, darter_point pixel, int32_t 
     int32_t best = INT32_MIN;
     DARTER_UNROLL
     for (int32_t i = 0; i < 9; i++) {
-        best = darter_max(best, polarity * 16 * at[(i / 3 - 1) * optics->width + i % 3 - 1] + i / 3 * 4 + i % 3);
+        best = darter_max(best, polarity * 16 * at[(i / 3 - 1) * optics->width + i % 3 - 1] +
+                                    i / 3 * 4 + i % 3);
     }
     return (darter_point){middle.x + (best & 3) - 1, middle.y + ((best >> 2) & 3) - 1};
 }
@@ -35,7 +36,8 @@ static ring ring_around(const darter_view *view, darter_point at, int32_t radius
     ring found = {INT32_MAX, INT32_MIN, 0};
     int32_t scale = radius / DARTER_LEAST_SURROUND;
     for (int i = 0; i < 8; i++) {
-        int32_t here = level(view, at.x + around[i][0] * scale, at.y + around[i][1] * scale, polarity);
+        int32_t here =
+            level(view, at.x + around[i][0] * scale, at.y + around[i][1] * scale, polarity);
         found.lowest = darter_min(found.lowest, here);
         found.highest = darter_max(found.highest, here);
         found.sum += here;

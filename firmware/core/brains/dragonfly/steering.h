@@ -25,11 +25,13 @@ darter_point darter_fovea_relax(const darter_steering_tables *steering, darter_p
                                 darter_point shift, int32_t dt);
 
 /* The network's turn as a rate, right and down. With the damped rule it is the line of sight's. */
-darter_point darter_steering_drift(const darter_steering_tables *steering, darter_point angle, int32_t dt);
+darter_point darter_steering_drift(const darter_steering_tables *steering, darter_point angle,
+                                   int32_t dt);
 
 /* The rate that closes on the prey, given the turn already on its way. */
-darter_point darter_steering_intercept(const darter_dragonfly_tables *tables, const darter_bearing *prey,
-                                       darter_point pending, int32_t dt);
+darter_point darter_steering_intercept(const darter_dragonfly_tables *tables,
+                                       const darter_bearing *prey, darter_point pending,
+                                       int32_t dt);
 
 /* A rate scaled down, if need be, to what the body can do. */
 darter_point darter_steering_limit(const darter_steering_tables *steering, darter_point rate);

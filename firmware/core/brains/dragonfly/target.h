@@ -9,17 +9,18 @@ typedef struct {
     darter_filter filter; /* in the anchor's pixels */
     darter_point origin;  /* where it was found, and so where the memory may hold its ghost */
     int32_t polarity;
-    int32_t reach; /* pixels: the weighting that fits it, about twice its radius */
-    int32_t area;  /* Q12 pixels² that it hides, smoothed; 0 until it is first seen */
-    int32_t noise; /* grey, smoothed */
-    int32_t age;   /* time, up to a second */
+    int32_t reach;      /* pixels: the weighting that fits it, about twice its radius */
+    int32_t area;       /* Q12 pixels² that it hides, smoothed; 0 until it is first seen */
+    int32_t noise;      /* grey, smoothed */
+    int32_t age;        /* time, up to a second */
     bool has_travelled; /* from its origin */
-    bool in_open; /* the whole scene was plain when it was found */
-    bool plain;    /* its surround is, so it can be followed without the memory */
-    bool odd_rows; /* of the memory, to refresh next */
+    bool in_open;       /* the whole scene was plain when it was found */
+    bool plain;         /* its surround is, so it can be followed without the memory */
+    bool odd_rows;      /* of the memory, to refresh next */
 } darter_target;
 
-void darter_target_begin(darter_target *target, const darter_eye_tables *eye, const darter_candidate *candidate);
+void darter_target_begin(darter_target *target, const darter_eye_tables *eye,
+                         const darter_candidate *candidate);
 
 /* Follows it into this frame. Gives Q8 of its signal over the noise, or 0 if it was not seen. Only
  * a trusted target is shielded from its neighbours and kept out of the memory. */

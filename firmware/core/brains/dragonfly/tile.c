@@ -3,8 +3,8 @@
 #define MOST_SHADING (24 * DARTER_GREY) /* across a tile; any steeper is an edge */
 #define LEAST_LIGHT (128 * DARTER_GREY) /* summed over the samples that a gain rests on */
 
-darter_extremes darter_tile_survey(darter_tile *tile, const darter_patch *patch, const int16_t *greys,
-                                   bool upright)
+darter_extremes darter_tile_survey(darter_tile *tile, const darter_patch *patch,
+                                   const int16_t *greys, bool upright)
 {
     const int32_t columns = patch->columns;
     const int16_t *darkest = greys, *brightest = greys;
@@ -24,8 +24,10 @@ darter_extremes darter_tile_survey(darter_tile *tile, const darter_patch *patch,
         for (int32_t column = 1; column < columns - 1; column += 2) {
             const int16_t *at = greys + row * columns + column;
             if (at[-1] && at[1] && at[-columns] && at[columns]) {
-                int32_t across = darter_abs(at[1] - at[-1]), down = darter_abs(at[columns] - at[-columns]);
-                steepest = darter_max(steepest, (upright ? down : across) * 256 + row * columns + column);
+                int32_t across = darter_abs(at[1] - at[-1]),
+                        down = darter_abs(at[columns] - at[-columns]);
+                steepest =
+                    darter_max(steepest, (upright ? down : across) * 256 + row * columns + column);
                 texture += across + down;
                 slope.x += at[1] - at[-1], slope.y += at[columns] - at[-columns];
                 count += 2;
@@ -35,11 +37,16 @@ darter_extremes darter_tile_survey(darter_tile *tile, const darter_patch *patch,
     tile->landmark = (uint8_t)steepest;
     tile->steepness = (uint16_t)(steepest >> 8);
     tile->texture = (uint16_t)(texture / darter_max(count, 1));
-    int32_t shading = (darter_abs(slope.x) * (columns - 1) + darter_abs(slope.y) * (patch->rows - 1)) / darter_max(count, 1);
-    return (darter_extremes){(uint8_t)(darkest - greys), (uint8_t)(brightest - greys), (int16_t)(highest - lowest), (int16_t)darter_min(shading, MOST_SHADING)};
+    int32_t shading =
+        (darter_abs(slope.x) * (columns - 1) + darter_abs(slope.y) * (patch->rows - 1)) /
+        darter_max(count, 1);
+    return (darter_extremes){(uint8_t)(darkest - greys), (uint8_t)(brightest - greys),
+                             (int16_t)(highest - lowest),
+                             (int16_t)darter_min(shading, MOST_SHADING)};
 }
 
-int32_t darter_tile_gain(const darter_memory *memory, const darter_patch *patch, const int16_t *greys, int32_t otherwise)
+int32_t darter_tile_gain(const darter_memory *memory, const darter_patch *patch,
+                         const int16_t *greys, int32_t otherwise)
 {
     int32_t remembered = 0, present = 0;
     for (int32_t row = 0; row < patch->rows; row += 2) {
@@ -75,7 +82,8 @@ static DARTER_INLINE void widen(bounds *known, int32_t change, int32_t sample)
 }
 
 /* Updates a cell, and gives the size of its change. */
-static DARTER_INLINE int32_t update_cell(darter_cell *cell, int32_t grey, darter_tile_rates rates, bounds *known, int32_t sample)
+static DARTER_INLINE int32_t update_cell(darter_cell *cell, int32_t grey, darter_tile_rates rates,
+                                         bounds *known, int32_t sample)
 {
     int32_t difference = darter_exposed(grey, rates.gain) - cell->background;
     int32_t change = cell->change + (((difference - cell->change) * rates.change) >> 12);
@@ -101,7 +109,8 @@ darter_tile_change darter_tile_update(const darter_memory *memory, const darter_
                 if (column >= DARTER_PATCH_USUAL && column == columns) {
                     break;
                 }
-                unrest += update_cell(cells + column, greys[first + column], rates, &known, first + column);
+                unrest += update_cell(cells + column, greys[first + column], rates, &known,
+                                      first + column);
             }
             continue;
         }
@@ -111,9 +120,11 @@ darter_tile_change darter_tile_update(const darter_memory *memory, const darter_
             if (grey && cell->background) {
                 unrest += update_cell(cell, grey, rates, &known, first + column);
             } else {
-                *cell = (darter_cell){(int16_t)(darter_exposed(grey, rates.gain) | cell->background), 0};
+                *cell = (darter_cell){
+                    (int16_t)(darter_exposed(grey, rates.gain) | cell->background), 0};
             }
         }
     }
-    return (darter_tile_change){{(uint8_t)known.darkest, (uint8_t)known.brightest, 0, 0}, unrest * 16 / count};
+    return (darter_tile_change){{(uint8_t)known.darkest, (uint8_t)known.brightest, 0, 0},
+                                unrest * 16 / count};
 }

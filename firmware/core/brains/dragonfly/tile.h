@@ -26,15 +26,17 @@ typedef struct {
 
 static inline darter_point darter_tile_place(const darter_patch *patch, uint8_t sample)
 {
-    return (darter_point){patch->left + sample % patch->columns, patch->top + sample / patch->columns};
+    return (darter_point){patch->left + sample % patch->columns,
+                          patch->top + sample / patch->columns};
 }
 
 /* Notes the tile's texture and landmark. Landmarks alternate in direction from tile to tile. */
-darter_extremes darter_tile_survey(darter_tile *tile, const darter_patch *patch, const int16_t *greys,
-                                   bool upright);
+darter_extremes darter_tile_survey(darter_tile *tile, const darter_patch *patch,
+                                   const int16_t *greys, bool upright);
 
 /* The exposure gain of a tile, or `otherwise` if too little of it is remembered. */
-int32_t darter_tile_gain(const darter_memory *memory, const darter_patch *patch, const int16_t *greys, int32_t otherwise);
+int32_t darter_tile_gain(const darter_memory *memory, const darter_patch *patch,
+                         const int16_t *greys, int32_t otherwise);
 
 /* Updates both averages. `whole` promises that no grey and no background is 0. */
 darter_tile_change darter_tile_update(const darter_memory *memory, const darter_patch *patch,

@@ -59,14 +59,16 @@ enum {
 
 typedef struct {
     uint16_t sees;
-    uint8_t tile, window;     /* sides, in samples */
+    uint8_t tile, window;      /* sides, in samples */
     uint16_t searching_effort; /* a frame; in about a thousand instructions */
     uint16_t tracking_effort;
-    uint16_t caution;          /* Q8 factor on the thresholds of detection */
-    uint16_t open_strays;      /* sixteenths of a window's rim that other things may cross in a plain scene */
-    int32_t agility;           /* Q20 pixels² of acceleration noise in a tick³; see filter.h */
-    int32_t speed_doubt;       /* Q20 variance of a new prey's speed, in pixels a tick */
-    int32_t k[96];
+    uint16_t caution; /* Q8 factor on the thresholds of detection */
+    uint16_t
+        open_strays; /* sixteenths of a window's rim that other things may cross in a plain scene */
+    int32_t agility; /* Q20 pixels² of acceleration noise in a tick³; see filter.h */
+    int32_t agility_per_area; /* more for each pixel² that it hides: near prey looks more agile */
+    int32_t speed_doubt;      /* Q20 variance of a new prey's speed, in pixels a tick */
+    int32_t coast;            /* time for which hidden prey is waited for */
 } darter_eye_tables;
 
 typedef enum {
@@ -78,15 +80,15 @@ typedef enum {
 
 typedef struct {
     uint16_t rule, avoids;
-    int32_t gain;         /* Q16 */
-    int32_t relax;        /* time */
-    int32_t anticipation; /* Q16 per second, against the turn commanded but not yet made */
-    int32_t urgency;      /* Q16: more anticipation, in proportion to the looming */
+    int32_t gain;              /* Q16 */
+    int32_t relax;             /* time */
+    int32_t anticipation;      /* Q16 per second, against the turn commanded but not yet made */
+    int32_t urgency;           /* Q16: more anticipation, in proportion to the looming */
     int32_t glance, hindsight; /* times: looming compares the last glance with this much before */
-    darter_point fovea;   /* screen, for the fixed rule */
-    int32_t delay, lag;   /* time */
-    int32_t turn_limit;   /* DARTER_RATE_ONE */
-    int32_t berth;        /* Q16 seconds: the least distance to pass at, over the body's speed */
+    darter_point fovea;        /* screen, for the fixed rule */
+    int32_t delay, lag;        /* time */
+    int32_t turn_limit;        /* DARTER_RATE_ONE */
+    int32_t berth; /* Q16 seconds: the least distance to pass at, over the body's speed */
 } darter_steering_tables;
 
 typedef struct {
@@ -96,8 +98,10 @@ typedef struct {
     darter_steering_tables steering;
 } darter_dragonfly_tables;
 
-extern const int32_t *darter_k;
-#define K(i) darter_k[i]
+static inline bool darter_between(int32_t value, int32_t low, int32_t high)
+{
+    return value >= low && value <= high;
+}
 
 /* The Q16 share of its error that a low-pass filter makes up in one step, of under a second. */
 static inline int32_t darter_share(int32_t step, int32_t time_constant)

@@ -15,12 +15,14 @@ typedef struct {
 } darter_window;
 
 /* Takes a plane through the rim as the background, unless more than `most_strays` sixteenths of
- * the rim lie further than `tolerance` from its median. The patch, polarity and greys must be set. */
+ * the rim lie further than `tolerance` from its median. The patch, polarity and greys must be set.
+ */
 bool darter_window_subtract_plane(darter_window *window, int32_t tolerance, int32_t most_strays);
 
 /* Takes the memory as the background. Where the prey covers what was never seen, the rim's median
  * stands in. */
-void darter_window_subtract_memory(darter_window *window, const darter_memory *memory, darter_zone prey);
+void darter_window_subtract_memory(darter_window *window, const darter_memory *memory,
+                                   darter_zone prey);
 
 /* The grey by which a place is brighter than its neighbourhood, whatever the background. */
 int32_t darter_window_salience(const darter_window *window, darter_point place);
@@ -34,6 +36,7 @@ typedef struct {
     int32_t parity;    /* of the rows to learn */
 } darter_lesson;
 
-void darter_window_remember(const darter_window *window, const darter_memory *memory, const darter_lesson *lesson);
+void darter_window_remember(const darter_window *window, const darter_memory *memory,
+                            const darter_lesson *lesson);
 
 #endif

@@ -6,7 +6,7 @@ import numpy as np
 
 from darter import layout
 from darter.brains.dragonfly import network
-from darter.brains.dragonfly.gains import gains_for
+from darter.brains.dragonfly.gains import for_body, gains_for
 from darter.config import Config
 from darter.tables import Tables
 
@@ -22,8 +22,7 @@ _RULES = {
     "proportional": "PROPORTIONAL",
 }
 
-K = [87, 48, 96, 100, 2415, 198, 1165, 10, 341, 8, 200, 280, 3, 940, 20, 30, 73, 112, 4, 103, 60, 8, 114, 72, 540, 637, 221, 154, 1451, 30, 527, 2098, 346, 159, 82, 61, 11, 60, 438, 44, 19, 940, 50, 2048, 364, 2822, 73, 377, 944, 263, 330, 2131, 51, 11, 2764, 663, 185, 28, 0, 0, 0, 0, 0, 0, 60, 376, 144, 1500, 100, 256, 141, 90, 35, 128, 2000, 520, 10, 1100, 330, 70, 390, 24, 7, 1, 88, 96, 79, 55, 332, 0, 0, 0, 0, 0, 0, 0]  # fmt: skip  # noqa: E501
-EXTRA = {"glance": 0.005, "hindsight": 0.0469, "agility": 10.9758, "speed": 0.448}
+_MOST_VARIANCE = 64
 
 
 def _c(name: str) -> int:
@@ -66,39 +65,51 @@ def _eye(config: Config) -> dict[str, Any]:
     small = max(camera.width, camera.height) < 28
     tile = 7 if small else 8
     tiles = -(-camera.width // tile) * -(-camera.height // tile)
-    slowness = max(1.0, 200 / camera.fps)  # a slower camera leaves time for more tiles
+    # Effort a tile: what fits the budgets at 200 frames/s, and more when frames leave more time.
+    searching, tracking = np.minimum(
+        np.multiply((0.78, 0) if small else (1.36, 0.08), max(1, 200 / camera.fps)), 8
+    )
     sees = 0 if brain.controller == "proportional" else _c("SEES_MOTION")
     sees |= 0 if brain.polarity == "bright" else _c("SEES_DARK")
     sees |= 0 if brain.polarity == "dark" else _c("SEES_BRIGHT")
-    pixels_a_tick = camera.focal_px * _TICK_S  # at 1 rad/s
-    one, most = _c("VARIANCE_ONE"), 64
+    tick_pixels = camera.focal_px * _TICK_S  # at 1 rad/s
+    agility = for_body(config, *AG)  # a slow body only hunts calm prey
+    variances = {
+        "agility": 7 * agility * tick_pixels**2 * _TICK_S,  # from 7 rad²/s³
+        "agility_per_area": 0.06 * agility,
+        "speed_doubt": (1.2 * tick_pixels) ** 2,  # from 1.2 rad/s
+    }
     return {
         "sees": sees,
         "tile": tile,
         "window": 7 if small else 9,
-        "searching_effort": min(7.0, (0.78 if small else 1.36) * slowness) * tiles,
-        "tracking_effort": 0 if small else min(7.0, 0.08 * slowness) * tiles,
+        "searching_effort": searching * tiles,
+        "tracking_effort": tracking and max(tracking * tiles, _c("VISIT_EFFORT")),
         "open_strays": 16 if small else 7,
         "caution": 256 / brain.sensitivity,
-        "agility": min(most, EXTRA["agility"] * pixels_a_tick**2 * _TICK_S) * one,
-        "speed_doubt": min(most, (EXTRA["speed"] * pixels_a_tick) ** 2) * one,
-        "k": K,
+        "coast": for_body(config, 0.11, 0.14) * _c("SECOND"),
+        **{name: min(v, _MOST_VARIANCE) * _c("VARIANCE_ONE") for name, v in variances.items()},
     }
 
+AG=[1,0.18]
 
 def _steering(config: Config) -> dict[str, Any]:
     body, gains, second = config.body, gains_for(config), _c("SECOND")
     right, up = np.tan(np.radians(config.brain.fovea_deg)) * _c("SCREEN_ONE")
     avoids = config.mode == "avoid"
+    # A steady turn always has some of itself pending, which anticipation subtracts. Make that up.
+    pending_s = body.delay_s + body.lag_s + 1 / config.camera.fps
+    # An obstacle is judged from further off, where its growth takes longer to show.
+    glance_s, hindsight_s = (0.04, 0.16) if avoids else (0.005, 0.045)
     return {
         "rule": _c("RULE_" + _RULES[config.brain.controller]),
         "avoids": avoids,
-        "gain": gains.gain * _Q16,
+        "gain": min(100, gains.gain * (1 + gains.anticipation * pending_s)) * _Q16,
         "relax": gains.relax_s * second,
         "anticipation": gains.anticipation * _Q16,
         "urgency": gains.urgency * _Q16,
-        "glance": (0.04 if avoids else EXTRA["glance"]) * second,
-        "hindsight": (0.16 if avoids else EXTRA["hindsight"]) * second,
+        "glance": glance_s * second,
+        "hindsight": hindsight_s * second,
         "fovea": {"x": right, "y": -up},
         "delay": body.delay_s * second,
         "lag": body.lag_s * second,
