@@ -27,8 +27,9 @@ class Outcome(NamedTuple):
 
     @classmethod
     def of(cls, config: Config, closest_m: float, duration_s: float, turned: float) -> Self:
-        caught = closest_m <= config.prey.catch_m and config.prey.kind != "none"
-        clear = closest_m - config.prey.diameter_m / 2 > config.brain.clearance_m
+        absent = config.prey.kind == "none"
+        caught = closest_m <= config.prey.catch_m and not absent
+        clear = closest_m - config.prey.diameter_m / 2 > config.brain.clearance_m or absent
         success = clear if config.mode == "avoid" else caught
         return cls(success, caught, closest_m, float(duration_s), turned)
 

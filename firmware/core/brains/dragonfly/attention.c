@@ -49,6 +49,11 @@ void darter_attention_offer(darter_attention *attention, const darter_eye_tables
     darter_target_begin(&attention->target, eye, candidate);
 }
 
+static bool has_grown(const darter_attention *attention)
+{
+    return attention->last_area && attention->target.area > attention->last_area * 4 / 3;
+}
+
 static darter_attention_phase check(darter_attention *attention, int32_t clarity)
 {
     attention->evidence +=
@@ -57,7 +62,7 @@ static darter_attention_phase check(darter_attention *attention, int32_t clarity
         return DARTER_ATTENTION_IDLE;
     }
     bool proven = attention->doubtful
-                      ? attention->evidence > DOUBTFUL_PROOF && attention->target.has_travelled
+                      ? attention->evidence > DOUBTFUL_PROOF && (attention->target.has_travelled || has_grown(attention))
                       : attention->evidence > PROOF;
     return proven ? DARTER_ATTENTION_TRACKING : DARTER_ATTENTION_CHECKING;
 }
@@ -87,13 +92,15 @@ void darter_attention_step(darter_attention *attention, const darter_scene *scen
     attention->unseen =
         clarity > CLEAR ? darter_max(attention->unseen - 2 * dt, 0) : attention->unseen + dt;
     if (attention->phase == DARTER_ATTENTION_CHECKING) {
+        /* The area takes a few frames to settle. */
+        attention->last_area = attention->target.age < CLARITY_MEMORY ? darter_max(attention->last_area, attention->target.area) : attention->last_area;
         attention->phase = check(attention, clarity);
     }
     /* A young track has not earned a long wait. */
     if (attention->unseen >
         darter_min(scene->eye->coast, attention->target.age / 2 + DARTER_MILLISECONDS(10))) {
         attention->phase = DARTER_ATTENTION_IDLE;
-    } else if (is_inert(attention, scene)) {
+    } else if (attention->phase == DARTER_ATTENTION_TRACKING && is_inert(attention, scene)) {
         darter_memory_forget(scene->memory, darter_attention_zone(attention));
         attention->phase = DARTER_ATTENTION_IDLE;
     }

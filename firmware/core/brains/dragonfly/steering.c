@@ -1,6 +1,6 @@
 #include "steering.h"
 
-#define KEPT_WITHIN 190 /* Q8 of the way to the frame's edge */
+#define KEPT_WITHIN 205 /* Q8 of the way to the frame's edge */
 #define EDGE_GAIN 49    /* Q4 of the gain, per second */
 #define MOST_RATE (120 * DARTER_RATE_ONE)
 

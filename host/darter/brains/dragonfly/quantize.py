@@ -86,12 +86,15 @@ def _eye(config: Config) -> dict[str, Any]:
         "searching_effort": searching * tiles,
         "tracking_effort": tracking and max(tracking * tiles, _c("VISIT_EFFORT")),
         "open_strays": 16 if small else 7,
-        "caution": 256 / brain.sensitivity,
+        # An obstacle shows only by its growth, and must be seen to loom before it causes a turn.
+        "caution": (210 if config.mode == "avoid" else 256) / brain.sensitivity,
         "coast": for_body(config, 0.11, 0.14) * _c("SECOND"),
         **{name: min(v, _MOST_VARIANCE) * _c("VARIANCE_ONE") for name, v in variances.items()},
     }
 
-AG=[1,0.18]
+
+AG = [1, 0.18]
+
 
 def _steering(config: Config) -> dict[str, Any]:
     body, gains, second = config.body, gains_for(config), _c("SECOND")
