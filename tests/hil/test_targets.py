@@ -19,9 +19,9 @@ from hil.rigs import Line, on_pty, responder, speck_frames, tables_of
 def flies_like_the_core(target):
     side = target.tables.shape.width
     frames, core = speck_frames(30, side, side), Core(target.tables.block)
-    commands = [target.step(frame, (0, 0.1, -0.2), 0.004) for frame in frames]
+    commands = [target.step(frame, (0, 0.01, -0.02), 0.004) for frame in frames]
     assert any(command.tracking for command in commands)
-    return commands == [core.step(frame, (0, 0.1, -0.2), 0.004) for frame in frames]
+    return commands == [core.step(frame, (0, 0.01, -0.02), 0.004) for frame in frames]
 
 
 def test_the_desktop_target_is_the_core():
@@ -79,9 +79,9 @@ def test_other_tables_are_refused_unless_loading_is_allowed():
 
 
 def test_a_load_cut_at_any_packet_leaves_the_old_tables_in_force():
-    old, new = tables_of(24), tables_of(32)
+    old, new = tables_of(21), tables_of(32)
     for cut in range(2, 3 + -(-len(new.block) // 256)):
-        line = Line(tables_of(21))
+        line = Line(tables_of(24))
         line.target(old, load=True)
         line.number = 0
 
