@@ -12,7 +12,6 @@ from dataclasses import dataclass
 import click
 import numpy as np
 import torch
-from joblib import Memory
 from xttmp.model import ESTMD, vSTMD
 
 from darter import Config, Controller
@@ -22,6 +21,7 @@ from darter.sim.geometry import attitude
 FRAMES, SETTLING = 120, 30
 TOLERANCE_PX = 3.0  # beyond the prey's own radius: the peers' peaks trail it
 SWING_RAD = 0.15
+MOTIONS = ("still", "swinging")
 BUDGETS = (0.01, 0.05)  # false alarms a frame
 SENSITIVITIES = (0.1, 0.14, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.85, 1.0, 1.2, 1.5, 2.0, 3.0)
 
@@ -54,6 +54,14 @@ SEARCH = {
         ("B",): (3, 0, 1, 2),
         ("sigma1",): (1, 0.3, 0.6),
     },
+}
+
+# What --tune chose on the photographs at 64×64, in the order of SEARCH.
+TUNED = {
+    ("still", ESTMD): (1, (1, 9), 3, 12, (1, 2), (0.4, 0.8), (1, 3), 0.5, 0.3),
+    ("still", vSTMD): (0.1, 3, 0.3, 0.1, (0.4, 0.8, 1), 3, 0.6),
+    ("swinging", ESTMD): (1, (2, 6), 3, 12, (1, 2), (0.6, 1.2), (1, 3), 3, 0.3),
+    ("swinging", vSTMD): (0.2, 3, 3, 0.5, (0.4, 0.8, 1), 3, 0.3),
 }
 
 
@@ -208,29 +216,34 @@ def measure_peer(kind, choices, clips):
 @click.command(help=__doc__)
 @click.option("--background", default="clutter", show_default=True, help="As for darter hunt.")
 @click.option("--side", default=64, show_default=True, help="Pixels across the frame.")
-@click.option("--clips", "count", default=120, show_default=True, help="For each camera motion.")
+@click.option("--clips", "count", default=60, show_default=True, help="For each camera motion.")
 @click.option("--tuning-clips", default=24, show_default=True)
 @click.option("--seed", default=9002, show_default=True, help="The peers are tuned on the next.")
 @click.option("--peers/--no-peers", default=True, help="Without them it takes seconds.")
-@click.option("--cache", type=click.Path(file_okay=False), help="A folder to keep their tuning in.")
-def main(background, side, count, tuning_clips, seed, peers, cache):
+@click.option("--tune", "retune", is_flag=True, help="Tune the peers afresh, for another scene.")
+@click.option("--motion", "motions", type=click.Choice(MOTIONS), multiple=True, default=MOTIONS)
+def main(background, side, count, tuning_clips, seed, peers, retune, motions):
     torch.set_num_threads(1)
     torch.set_grad_enabled(False)
     changes = {"camera": {"width": side, "height": side}, "scene": {"background": background}}
     config = Config.preset("dragonfly").updated(changes)
-    tuned = Memory(cache, verbose=0).cache(tune)
-    for motion, swings in (("Still", False), ("Swinging", True)):
+    for motion in motions:
+        swings = motion == "swinging"
         clips = film(config, seed, count, swings)
         rows = {
             "darter, no gyro": measure_ours(config, clips, False),
             "darter, gyro": measure_ours(config, clips, True),
         }
         for kind in SEARCH if peers else ():
-            choices = tuned(kind, SEARCH[kind], film(config, seed + 1, tuning_clips, swings))
-            click.echo(f"{kind.__name__} tuned to {choices}", err=True)
+            choices = dict(zip(SEARCH[kind], TUNED[motion, kind], strict=True))
+            if retune:
+                choices = tune(kind, SEARCH[kind], film(config, seed + 1, tuning_clips, swings))
+                click.echo(f"{kind.__name__} tuned to {choices}", err=True)
             rows[kind.__name__] = measure_peer(kind, choices, clips)
         budgets = " and ".join(f"{budget:.0%}" for budget in BUDGETS)
-        print(f"{motion} camera: hits with false alarms in at most {budgets} of frames")
+        print(
+            f"{motion.capitalize()} camera: hits with false alarms in at most {budgets} of frames"
+        )
         for name, (points, cost) in rows.items():
             cells = [
                 "{:6.1%} ({:4.0%} to {:4.0%})".format(hit_rate(point), *interval(point))
