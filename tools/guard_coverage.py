@@ -1,4 +1,4 @@
-"""Prints the branch coverage of the guard and the MAVLink companion, and fails unless it is full."""
+"""Prints the branch coverage of the guard and the MAVLink code, and fails unless it is full."""
 
 import gzip
 import json
