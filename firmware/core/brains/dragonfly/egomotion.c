@@ -112,7 +112,8 @@ static void keep_if_better(const landmarks *marks, const darter_rotation *turn, 
     if (darter_abs(found.gain - best->gain) > best->gain / 32) {
         align(marks, turn, found.gain, &found);
     }
-    if (found.misfit < best->misfit) {
+    /* By a margin, since a horizon fits almost as well at any heading. */
+    if (found.misfit < best->misfit / 4 * 3) {
         *best = found;
     }
 }

@@ -237,7 +237,7 @@ static bool swap_with_opposite(darter_target *target, const darter_scene *scene,
                                const reading *read)
 {
     darter_point place = target->filter.place;
-    if (read->plain || target->in_open || target->age < GHOST_AGE || target->has_travelled ||
+    if (read->plain || target->in_open || target->age < GHOST_AGE || !darter_zone_touches((darter_zone){target->origin, LEAST_REACH}, place, 0) ||
         !darter_search_wants(scene->eye, -target->polarity)) {
         return false;
     }
