@@ -137,7 +137,8 @@ void darter_change_review(const darter_changes *changes, darter_search *search,
     }
     /* The worse the memory fits, the sooner it is replaced, until it fits again. */
     int32_t stale = search->mismatch / STALE_MISMATCH;
-    search->memory_span = LONGEST_SPAN / (256 + darter_min(stale * stale, 8192)) * 256;
+    int32_t squared = darter_min(stale * stale, 2048);
+    search->memory_span = LONGEST_SPAN / (256 + darter_min(squared + squared * squared / 64, 16384)) * 256;
 
     const darter_gaze *gaze = scene->view->gaze;
     const int32_t focal = scene->view->optics->focal;

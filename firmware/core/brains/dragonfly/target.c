@@ -30,7 +30,7 @@
 #define DARK_GREY (10 * DARTER_GREY)
 #define LEAST_DEPTH (24 * DARTER_GREY)
 #define LEAST_CLARITY 160
-#define LEAST_SHARE 100       /* of the expected mass; below it the prey is hidden */
+#define LEAST_SHARE 64       /* of the expected mass; below it the prey is hidden */
 #define SPURT 72              /* more than this share over the expected mass is something else */
 #define OFFSET_GAIN 320       /* the weighting hides part of any offset */
 #define ERROR_OVER_CLARITY 41 /* in reaches */
