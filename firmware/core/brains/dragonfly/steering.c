@@ -1,7 +1,7 @@
 #include "steering.h"
 
-#define KEPT_WITHIN 205 /* Q8 of the way to the frame's edge */
-#define EDGE_GAIN 49    /* Q4 of the gain, per second */
+#define KEPT_WITHIN 200 /* Q8 of the way to the frame's edge */
+#define EDGE_GAIN 60    /* Q4 of the gain, per second */
 #define MOST_RATE (120 * DARTER_RATE_ONE)
 
 bool darter_steering_check(const darter_steering_tables *steering)

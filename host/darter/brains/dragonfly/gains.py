@@ -17,10 +17,10 @@ class Gains(NamedTuple):
 
 
 _TUNED = {
-    "dragonfly": (Gains(3.9, 0.007, 80, 6), Gains(4.9, 0.027, 6, 1.8)),
-    "proportional": (Gains(3.9, 0.007, 80, 6), Gains(4.9, 0.027, 6, 1.8)),
-    "pursuit": (Gains(1, 0.05, 10, 1), Gains(1, 0.1, 5, 1)),
-    "paper": (Gains(0.05, 0, 0, 0), Gains(0.01, 0, 0, 0)),
+    "dragonfly": (Gains(6.0, 0.0085, 53, 12.5), Gains(5.2, 0.027, 9, 2.2)),
+    "proportional": (Gains(3.5, 0.011, 91, 11.6), Gains(5.8, 0.029, 15, 2.4)),
+    "pursuit": (Gains(0.95, 0.029, 61, 1.1), Gains(2.3, 0.079, 7.9, 0.7)),
+    "paper": (Gains(0.08, 0, 0, 0), Gains(0.02, 0, 0, 0)),
 }
 
 

@@ -73,7 +73,7 @@ def _eye(config: Config) -> dict[str, Any]:
     sees |= 0 if brain.polarity == "bright" else _c("SEES_DARK")
     sees |= 0 if brain.polarity == "dark" else _c("SEES_BRIGHT")
     tick_pixels = camera.focal_px * _TICK_S  # at 1 rad/s
-    agility = for_body(config, *AG)  # a slow body only hunts calm prey
+    agility = for_body(config, 1.15, 0.25)  # a slow body only hunts calm prey
     variances = {
         "agility": 7 * agility * tick_pixels**2 * _TICK_S,  # from 7 rad²/s³
         "agility_per_area": 0.06 * agility,
@@ -91,9 +91,6 @@ def _eye(config: Config) -> dict[str, Any]:
         "coast": for_body(config, 0.11, 0.14) * _c("SECOND"),
         **{name: min(v, _MOST_VARIANCE) * _c("VARIANCE_ONE") for name, v in variances.items()},
     }
-
-
-AG = [1, 0.18]
 
 
 def _steering(config: Config) -> dict[str, Any]:
