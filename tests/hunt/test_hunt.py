@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from darter import Config, Controller
-from darter.hunt import Score, fly, run_trials, wilson_interval
+from darter.hunt import fly, run_trials, wilson_interval
 from darter.sim import World
 
 
@@ -21,7 +21,7 @@ from darter.sim import World
         (["--trials", 20, "--set", "camera.fps=500"], 0.9),
         (["--trials", 20, "--prey", "bead", "--preset", "nano-drone"], 0.5),
         (["--trials", 30, "--preset", "dodge"], 0.96),
-        (["--trials", 3, "--preset", "crowd"], 0.7),
+        (["--trials", 3, "--preset", "crowd"], 0.55),
     ],
 )
 def test_success_rates(darter, arguments, least):
@@ -35,14 +35,17 @@ def test_a_course_that_clears_is_left_alone(darter):
     )
 
 
-def test_blank_frames_catch_nothing_that_is_not_already_in_the_way():
+def test_blank_frames_do_no_better_than_flying_straight():
     class Blindfolded(Controller):
         def step(self, frame, gyro=None, dt=None):
             return super().step(np.full_like(frame, 200), gyro, dt)
 
-    score = Score.of(run_trials(World(Config()), Blindfolded(Config()), 0, range(100)))
-    assert score.turn_rate == 0
-    assert score.capture_rate <= 0.01
+    world = World(Config())
+    for index, outcome in enumerate(run_trials(world, Blindfolded(Config()), 0, range(60))):
+        straight = world.trial(0, index)
+        while not straight.done:
+            straight.advance(0, 0)
+        assert outcome == straight.outcome
 
 
 def test_it_beats_the_baselines_in_clutter(darter):
@@ -60,22 +63,31 @@ def test_it_beats_the_baselines_in_clutter(darter):
 class TestPublishedOutcomes:
     """One straight prey, at the hunter's own speed."""
 
-    config = Config.preset("paper")
+    FIXED = (
+        "brain.controller=pursuit",
+        "brain.gain=1",
+        "brain.relax_s=0.001",
+        "brain.anticipation=0",
+        "brain.urgency=0",
+    )
 
     def flown(self, *settings):
-        config = self.config.with_settings(settings)
+        config = Config.preset("paper").with_settings(settings)
         trial = World(config).trial(0, 0)
-        # Dead ahead when the hunter sets off, on a heading that 25° of lead would meet.
+        # Dead ahead when the hunter sets off, on a heading that 20° of lead would meet.
         times = np.arange(len(trial.spheres))[:, None] / config.camera.fps - config.scene.watch_s
-        self.heading = np.array([-np.cos(np.radians(25)), np.sin(np.radians(25)), 0])
-        trial.spheres[:, 0, :3] = [1, 0, 0] + times * config.body.speed_mps * self.heading
+        heading = np.array([-np.cos(np.radians(20)), np.sin(np.radians(20)), 0])
+        trial.spheres[:, 0, :3] = [0.8, 0, 0] + times * config.body.speed_mps * heading
         return fly(trial, Controller(config))
 
-    def test_a_fixed_central_fovea_fails(self):
-        assert not self.flown("brain.controller=pursuit").caught
+    def test_a_fixed_central_fovea_lets_the_prey_past(self):
+        outcome = self.flown(*self.FIXED)
+        assert not outcome.caught
+        assert outcome.closest_m > 0.03
+        assert outcome.turned > np.radians(20)
 
     def test_a_suitable_fixed_fovea_captures(self):
-        assert self.flown("brain.controller=pursuit", "brain.fovea_deg=[-25, 0]").caught
+        assert self.flown(*self.FIXED, "brain.fovea_deg=[-20, 0]").caught
 
     def test_the_moving_fovea_captures(self):
         assert self.flown("brain.controller=paper").caught

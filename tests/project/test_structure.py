@@ -46,8 +46,7 @@ def test_brains_do_not_use_each_other():
         (module, target)
         for module, target in imports()
         if module[0] == target[0] == "brains"
-        and module[1] != target[1]
-        and {module[1], target[1]} <= set(BRAINS)
+        and len({module[1], *target[1:2]} & set(BRAINS)) == 2
     ]
     assert not crossings
 

@@ -62,7 +62,8 @@ static darter_attention_phase check(darter_attention *attention, int32_t clarity
         return DARTER_ATTENTION_IDLE;
     }
     bool proven = attention->doubtful
-                      ? attention->evidence > DOUBTFUL_PROOF && (attention->target.has_travelled || has_grown(attention))
+                      ? attention->evidence > DOUBTFUL_PROOF &&
+                            (attention->target.has_travelled || has_grown(attention))
                       : attention->evidence > PROOF;
     return proven ? DARTER_ATTENTION_TRACKING : DARTER_ATTENTION_CHECKING;
 }
@@ -93,7 +94,9 @@ void darter_attention_step(darter_attention *attention, const darter_scene *scen
         clarity > CLEAR ? darter_max(attention->unseen - 2 * dt, 0) : attention->unseen + dt;
     if (attention->phase == DARTER_ATTENTION_CHECKING) {
         /* The area takes a few frames to settle. */
-        attention->last_area = attention->target.age < CLARITY_MEMORY ? darter_max(attention->last_area, attention->target.area) : attention->last_area;
+        attention->last_area = attention->target.age < CLARITY_MEMORY
+                                   ? darter_max(attention->last_area, attention->target.area)
+                                   : attention->last_area;
         attention->phase = check(attention, clarity);
     }
     /* A young track has not earned a long wait. */

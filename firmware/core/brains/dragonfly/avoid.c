@@ -49,8 +49,7 @@ darter_point darter_avoid_step(darter_avoidance *avoidance, const darter_steerin
 
     bool dodging = avoidance->escape.x != 0;
     const alarm *limits = dodging ? &alarmed : avoidance->watched < GLIMPSE ? &glimpsed : &calm;
-    if (threatens(limits, steering, obstacle->looming,
-                  length(avoidance->drift))) {
+    if (threatens(limits, steering, obstacle->looming, length(avoidance->drift))) {
         avoidance->harmless = 0;
         if (!dodging) {
             avoidance->escape =

@@ -138,7 +138,8 @@ void darter_change_review(const darter_changes *changes, darter_search *search,
     /* The worse the memory fits, the sooner it is replaced, until it fits again. */
     int32_t stale = search->mismatch / STALE_MISMATCH;
     int32_t squared = darter_min(stale * stale, 2048);
-    search->memory_span = LONGEST_SPAN / (256 + darter_min(squared + squared * squared / 64, 16384)) * 256;
+    search->memory_span =
+        LONGEST_SPAN / (256 + darter_min(squared + squared * squared / 64, 16384)) * 256;
 
     const darter_gaze *gaze = scene->view->gaze;
     const int32_t focal = scene->view->optics->focal;

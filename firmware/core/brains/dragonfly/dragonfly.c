@@ -104,7 +104,8 @@ static void step(const void *block, void *state, const darter_sense *sense, cons
     darter_command *command = output;
 
     darter_glance glance = glance_at(self, tables, sense, pixels);
-    darter_sighting prey = darter_eye_step(&self->eye, tables, &glance, probe);
+    darter_sighting prey;
+    darter_eye_step(&self->eye, tables, &glance, &prey, probe);
     if (!prey.tracking) {
         self->rate = (darter_point){0, 0};
         *command = (darter_command){.tracking = false};

@@ -73,7 +73,7 @@ static bool needs_anchor(const darter_eye *eye, const darter_scene *scene)
 {
     const darter_view *view = scene->view;
     if (eye->attention.phase != DARTER_ATTENTION_IDLE && !scene->eye->tracking_effort &&
-        !eye->attention.target.plain) {
+        !eye->attention.target.in_open) {
         return false; /* there is no time to fill a new memory */
     }
     if (eye->gaze.travel[0] > FARTHEST_TRAVEL) {
@@ -148,15 +148,15 @@ static DARTER_NOINLINE void sight(darter_attention *attention, const darter_view
         darter_ratio(target->area, darter_mul(darter_mul(enlarged, remaining, 16), remaining, 16));
 }
 
-darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *tables,
-                                const darter_glance *glance, const darter_probe *probe)
+void darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *tables,
+                     const darter_glance *glance, darter_sighting *prey, const darter_probe *probe)
 {
     const darter_memory memory = darter_memory_at(tables, eye + 1);
     const darter_view view = {&tables->optics, &eye->gaze, glance->pixels};
     const darter_scene scene = {&tables->eye, &view, &memory, &eye->search, glance->dt};
     darter_attention *attention = &eye->attention;
     const bool was_tracking = attention->phase == DARTER_ATTENTION_TRACKING;
-    darter_sighting prey = {.fresh = !was_tracking};
+    prey->tracking = false;
 
     /* Whatever else a frame has to do comes out of the search's effort. */
     int32_t effort = tables->eye.searching_effort;
@@ -177,9 +177,8 @@ darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *
         search(eye, &scene, effort);
     }
     if (attention->phase == DARTER_ATTENTION_TRACKING) {
-        sight(attention, &view, &prey);
-        prey.fresh |= !attention->target.age;
+        sight(attention, &view, prey);
+        prey->fresh = !was_tracking || !attention->target.age;
     }
     darter_end_stage(probe, DARTER_STAGE_SEARCH);
-    return prey;
 }

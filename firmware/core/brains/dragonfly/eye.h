@@ -23,7 +23,8 @@ typedef struct {
 } darter_glance;
 
 typedef struct {
-    bool tracking, fresh; /* fresh on the first frame of a prey */
+    bool tracking; /* if not, the rest is unset */
+    bool fresh;    /* on the first frame of a prey */
     darter_point pixel, screen;
     int32_t radius; /* pixels */
     int32_t area;   /* Q12 pixels², as if it were on the axis */
@@ -31,8 +32,8 @@ typedef struct {
 
 bool darter_eye_check(const darter_dragonfly_tables *tables);
 void darter_eye_reset(darter_eye *eye, const darter_dragonfly_tables *tables);
-darter_sighting darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *tables,
-                                const darter_glance *glance, const darter_probe *probe);
+void darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *tables,
+                     const darter_glance *glance, darter_sighting *prey, const darter_probe *probe);
 
 /* Lets the prey go, and passes over its place for a while. */
 void darter_eye_dismiss(darter_eye *eye);

@@ -15,6 +15,7 @@ int32_t darter_looming_step(darter_looming *looming, const darter_steering_table
     /* Area goes as 1 / range², so this is the share by which the range shrank between the two. */
     int32_t closed =
         darter_ratio(looming->recent - looming->earlier, looming->recent + looming->earlier + 1);
-    int32_t apart = darter_clamp(looming->watched / 2 - steering->glance / 2, steering->hindsight / 3, steering->hindsight);
+    int32_t apart = darter_clamp(looming->watched / 2 - steering->glance / 2,
+                                 steering->hindsight / 3, steering->hindsight);
     return darter_bound(darter_ratio(closed * 16, apart), FASTEST);
 }

@@ -29,15 +29,26 @@ typedef struct {
     int32_t lowest, highest, sum;
 } ring;
 
+/* Eight pixels on a rough circle, drawn in where it would leave the frame. */
 static ring ring_around(const darter_view *view, darter_point at, int32_t radius, int32_t polarity)
 {
-    static const int8_t around[8][2] = {{3, 0},  {2, 2},   {0, 3},  {-2, 2},
-                                        {-3, 0}, {-2, -2}, {0, -3}, {2, -2}};
+    const int32_t width = view->optics->width, last_row = view->optics->height - 1,
+                  slant = radius * 2 / 3;
+    const uint8_t *middle = view->pixels + at.y * width;
+    const uint8_t *upper = view->pixels + darter_max(at.y - slant, 0) * width,
+                  *lower = view->pixels + darter_min(at.y + slant, last_row) * width;
+    const int32_t left = darter_max(at.x - slant, 0), right = darter_min(at.x + slant, width - 1);
+    const uint8_t levels[8] = {middle[darter_max(at.x - radius, 0)],
+                               middle[darter_min(at.x + radius, width - 1)],
+                               view->pixels[darter_max(at.y - radius, 0) * width + at.x],
+                               view->pixels[darter_min(at.y + radius, last_row) * width + at.x],
+                               upper[left],
+                               upper[right],
+                               lower[left],
+                               lower[right]};
     ring found = {INT32_MAX, INT32_MIN, 0};
-    int32_t scale = radius / DARTER_LEAST_SURROUND;
     for (int i = 0; i < 8; i++) {
-        int32_t here =
-            level(view, at.x + around[i][0] * scale, at.y + around[i][1] * scale, polarity);
+        int32_t here = polarity * levels[i];
         found.lowest = darter_min(found.lowest, here);
         found.highest = darter_max(found.highest, here);
         found.sum += here;

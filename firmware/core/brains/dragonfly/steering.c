@@ -7,7 +7,7 @@
 bool darter_steering_check(const darter_steering_tables *steering)
 {
     return steering->rule <= DARTER_RULE_PROPORTIONAL &&
-           darter_between(steering->gain, 0, 100 * DARTER_Q16) &&
+           darter_between(steering->gain, 0, 200 * DARTER_Q16) &&
            darter_between(steering->relax, 0, DARTER_SECOND) &&
            darter_between(steering->anticipation, 0, 500 * DARTER_Q16) &&
            darter_between(steering->urgency, 0, 100 * DARTER_Q16) &&
@@ -73,8 +73,8 @@ static int32_t keep_in_view(const darter_dragonfly_tables *tables, int32_t pixel
     int32_t moved = darter_mul(darter_bound(pending, DARTER_RADIAN),
                                DARTER_Q16 + darter_mul(place, place, 24), 20);
     int32_t beyond = darter_bound(place - moved, DARTER_SCREEN_MAX);
-    return darter_mul(beyond - darter_bound(beyond, edge), tables->steering.gain / 16 * EDGE_GAIN,
-                      20);
+    beyond -= darter_bound(beyond, edge);
+    return beyond ? darter_mul(beyond, tables->steering.gain / 16 * EDGE_GAIN, 20) : 0;
 }
 
 darter_point darter_steering_intercept(const darter_dragonfly_tables *tables,
@@ -94,16 +94,16 @@ darter_point darter_steering_intercept(const darter_dragonfly_tables *tables,
     int32_t anticipation =
         steering->anticipation + darter_mul(darter_max(prey->looming, 0), steering->urgency, 16);
     /* This frame's own turn will soon be pending too; allowing for it keeps slow cameras stable. */
-    int32_t restraint = DARTER_Q16 + darter_mul(anticipation, dt, 20);
-    gain = darter_ratio(gain, restraint);
-    anticipation = darter_ratio(anticipation, restraint);
+    int32_t restraint = darter_ratio(DARTER_Q16, DARTER_Q16 + darter_mul(anticipation, dt, 20));
+    gain = darter_mul(gain, restraint, 16);
+    anticipation = darter_mul(anticipation, restraint, 16);
     return (darter_point){darter_limit((((int64_t)prey->drift.x * gain) >> 16) -
                                            (((int64_t)pending.x * anticipation) >> 24) +
-                                           darter_ratio(pull.x, restraint),
+                                           darter_mul(pull.x, restraint, 16),
                                        MOST_RATE),
                           darter_limit((((int64_t)prey->drift.y * gain) >> 16) -
                                            (((int64_t)pending.y * anticipation) >> 24) +
-                                           darter_ratio(pull.y, restraint),
+                                           darter_mul(pull.y, restraint, 16),
                                        MOST_RATE)};
 }
 

@@ -30,7 +30,7 @@
 #define DARK_GREY (10 * DARTER_GREY)
 #define LEAST_DEPTH (24 * DARTER_GREY)
 #define LEAST_CLARITY 160
-#define LEAST_SHARE 64       /* of the expected mass; below it the prey is hidden */
+#define LEAST_SHARE 64        /* of the expected mass; below it the prey is hidden */
 #define SPURT 72              /* more than this share over the expected mass is something else */
 #define OFFSET_GAIN 320       /* the weighting hides part of any offset */
 #define ERROR_OVER_CLARITY 41 /* in reaches */
@@ -237,7 +237,8 @@ static bool swap_with_opposite(darter_target *target, const darter_scene *scene,
                                const reading *read)
 {
     darter_point place = target->filter.place;
-    if (read->plain || target->in_open || target->age < GHOST_AGE || !darter_zone_touches((darter_zone){target->origin, LEAST_REACH}, place, 0) ||
+    if (read->plain || target->in_open || target->age < GHOST_AGE ||
+        !darter_zone_touches((darter_zone){target->origin, LEAST_REACH}, place, 0) ||
         !darter_search_wants(scene->eye, -target->polarity)) {
         return false;
     }

@@ -92,7 +92,7 @@ static DARTER_INLINE int32_t update_cell(darter_cell *cell, int32_t grey, darter
     if (DARTER_RARELY((uint32_t)(change - known->lowest) > known->span)) {
         widen(known, change, sample);
     }
-    return change ^ (change >> 31);
+    return change < 0 ? ~change : change; /* an instruction less than its true size */
 }
 
 darter_tile_change darter_tile_update(const darter_memory *memory, const darter_patch *patch,

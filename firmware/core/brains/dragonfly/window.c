@@ -50,16 +50,18 @@ bool darter_window_subtract_plane(darter_window *window, int32_t tolerance, int3
         }
         sums[which] = sum;
     }
-    if (16 * strays > most_strays * (strays + near) || !near) {
+    if (16 * strays > most_strays * (strays + near)) {
         return false;
     }
+    /* With none of the rim in the frame, nothing can stand out from it. */
+    const int32_t polarity = near ? window->polarity : 0;
+    near = darter_max(near, 1);
     window->gain = DARTER_GAIN_ONE;
     window->noise = spread / near;
     window->behind = median + (sums[0] + sums[1] + sums[2] + sums[3]) / near;
 
     const int32_t across = (sums[1] - sums[3]) / (length * length),
                   down = (sums[2] - sums[0]) / (length * length);
-    const int32_t polarity = window->polarity;
     const int16_t *grey = window->greys;
     int16_t *contrast = window->contrast;
     for (int32_t row = 0; row < side; row++) {

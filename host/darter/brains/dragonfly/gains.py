@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from darter.config import Config
 
-_QUICK_S, _SLOW_S = 0.05, 0.14  # delay plus lag of the two bodies that were tuned
+_QUICK_S, _SLOW_S = 0.055, 0.145  # the latencies of the two bodies that were tuned
+_SPEEDS_MPS = (2.5, 1.5)
 _SLOWEST = 1.6  # how far beyond the second they are extrapolated
 
 
@@ -24,9 +25,14 @@ _TUNED = {
 }
 
 
+def latency_s(config: Config) -> float:
+    """From a frame to the turn that it causes."""
+    return config.body.delay_s + config.body.lag_s + 1 / config.camera.fps
+
+
 def for_body(config: Config, quick: float, slow: float) -> float:
     """A value for this body, on a logarithmic line through those of the two tuned bodies."""
-    latency = max(config.body.delay_s + config.body.lag_s, _QUICK_S)
+    latency = max(latency_s(config), _QUICK_S)
     slowness = min(math.log(latency / _QUICK_S) / math.log(_SLOW_S / _QUICK_S), _SLOWEST)
     return float(quick and quick * (slow / quick) ** slowness)
 
@@ -35,6 +41,10 @@ def gains_for(config: Config) -> Gains:
     """The tuned gains, except where the configuration gives its own."""
     name, body = config.brain.controller, config.body
     gains = Gains(*(for_body(config, *pair) for pair in zip(*_TUNED[name], strict=True)))
+    if name in ("dragonfly", "proportional"):
+        # The same turn moves a slower body less far aside.
+        slower = min(max(for_body(config, *_SPEEDS_MPS) / body.speed_mps, 0.6), 1.7)
+        gains = gains._replace(gain=gains.gain * slower, urgency=gains.urgency * slower)
     if name == "paper" and body.delay_s + body.lag_s == 0:
         gains = gains._replace(gain=1)  # as published
     return gains._replace(**config.brain.model_dump(include=set(Gains._fields), exclude_none=True))

@@ -6,7 +6,7 @@ import numpy as np
 
 from darter import layout
 from darter.brains.dragonfly import network
-from darter.brains.dragonfly.gains import for_body, gains_for
+from darter.brains.dragonfly.gains import for_body, gains_for, latency_s
 from darter.config import Config
 from darter.tables import Tables
 
@@ -98,13 +98,13 @@ def _steering(config: Config) -> dict[str, Any]:
     right, up = np.tan(np.radians(config.brain.fovea_deg)) * _c("SCREEN_ONE")
     avoids = config.mode == "avoid"
     # A steady turn always has some of itself pending, which anticipation subtracts. Make that up.
-    pending_s = body.delay_s + body.lag_s + 1 / config.camera.fps
+    gain = gains.gain * (1 + gains.anticipation * latency_s(config))
     # An obstacle is judged from further off, where its growth takes longer to show.
     glance_s, hindsight_s = (0.04, 0.16) if avoids else (0.005, 0.045)
     return {
         "rule": _c("RULE_" + _RULES[config.brain.controller]),
         "avoids": avoids,
-        "gain": min(100, gains.gain * (1 + gains.anticipation * pending_s)) * _Q16,
+        "gain": min(200, gain) * _Q16,
         "relax": gains.relax_s * second,
         "anticipation": gains.anticipation * _Q16,
         "urgency": gains.urgency * _Q16,
