@@ -72,9 +72,12 @@ static bool find_turn(darter_eye *eye, const darter_scene *scene, const darter_g
 static bool needs_anchor(const darter_eye *eye, const darter_scene *scene)
 {
     const darter_view *view = scene->view;
+    /* A small eye has no time to fill a new memory while it follows prey, and only has time to
+     * clear one for small prey that needs none. */
+    const darter_target *target = &eye->attention.target;
     if (eye->attention.phase != DARTER_ATTENTION_IDLE && !scene->eye->tracking_effort &&
-        !eye->attention.target.in_open) {
-        return false; /* there is no time to fill a new memory */
+        (!target->in_open || target->reach > 5 * DARTER_Q16 / 2)) {
+        return false;
     }
     if (eye->gaze.travel[0] > FARTHEST_TRAVEL) {
         return true;
@@ -83,7 +86,7 @@ static bool needs_anchor(const darter_eye *eye, const darter_scene *scene)
         return darter_gaze_departure(&eye->gaze) >
                (eye->anchor_age < ANCHOR_LIFE ? FAR_FROM_ANCHOR : OFF_ANCHOR);
     }
-    darter_point place = eye->attention.target.filter.place;
+    darter_point place = target->filter.place;
     int32_t margin = darter_margin(view->optics, place);
     return margin < 3 * DARTER_Q16 &&
            darter_margin(view->optics, darter_view_locate(view, place)) > margin + 2 * DARTER_Q16;
