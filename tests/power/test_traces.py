@@ -56,6 +56,7 @@ MARKED = {
         lambda t, i, m: f"{t * 1e3},{i * 1e6},1,{m}",
     ),
     "suffixes": ("TIME_US\tcurrent_mA\tmarker", lambda t, i, m: f"{t * 1e6}\t{i * 1e3}\t{m}"),
+    "slashes": ("Time/s,Current/mA,marker", lambda t, i, m: f"{t},{i * 1e3},{m}"),
     "micro sign": ("t [s],I [µA],gpio", lambda t, i, m: f"{t},{i * 1e6},{m}"),
 }
 
@@ -110,6 +111,38 @@ def test_a_long_gap_is_reported_and_biases_nothing(darter, tmp_path):
     result = darter("power", trace, "--volts", 3)
     assert (result["gaps"], result["gap_s"]) == (1, pytest.approx(0.05))
     assert (result["fps"], result["energy_per_frame_uj"]) == pytest.approx((200, 240))
+
+
+# Pulses cut by the start, by the end, by a gap's end, by its start, and two joined by a gap.
+CUT_PULSES = [
+    TICKS >= 22,
+    TICKS < 1922,
+    (TICKS < 500) | (TICKS >= 1027),
+    (TICKS < 523) | (TICKS >= 1000),
+    (TICKS < 528) | (TICKS >= 1021),
+]
+
+
+@pytest.mark.parametrize("keep", CUT_PULSES)
+def test_pulses_that_are_cut_short_bias_nothing(darter, tmp_path, keep):
+    header, row = "t (s),i (A),v (V),marker", lambda t, i, m: f"{t},{i},3,{m}"
+    result = darter("power", write(tmp_path / "a.csv", header, row, keep))
+    assert result["active_time_us"] == pytest.approx(1000)
+    assert result["active_energy_per_frame_uj"] == pytest.approx(120)
+
+
+@pytest.mark.parametrize("keep", CUT_PULSES)
+@pytest.mark.parametrize("size", [3, 7, 501])
+def test_whole_pulses_are_followed_from_stretch_to_stretch(keep, size):
+    levels = np.where(ACTIVE, HIGH, LOW).astype(np.uint8)
+    whole = Samples(TICKS / RATE, AMPS, None, {"m": levels})[keep]
+    tally = Tally(max_amps=1)
+    for start in range(0, len(whole), size):
+        tally.add(whole[start : start + size])
+    tally.finish()
+    marker = tally.channels["m"]
+    assert marker.whole_pulses == (ACTIVE & keep).reshape(-1, 10).all(axis=1).sum()
+    assert marker.whole.coulombs == pytest.approx(marker.whole_pulses * 40e-6)
 
 
 def test_implausible_samples_are_counted_and_left_out(darter, tmp_path):

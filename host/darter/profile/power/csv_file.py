@@ -108,7 +108,7 @@ def _voltage(table: Table, current: Column, in_si: bool) -> tuple[Column | None,
     prefix = device[1] if device else ""
     for unit, volts in _VOLTS.items():
         for column in table.columns:
-            name = column.name.lower().removeprefix(prefix.lower())
+            name = column.name.lower().removeprefix(prefix.lower()).replace("/", "_")
             if name in (f"voltage_{unit}", f"v_{unit}") or (
                 name in ("voltage", "v") and (column.unit.lower() or "v" * in_si) == unit
             ):

@@ -155,8 +155,9 @@ def _power(
             idle_coulombs = total.coulombs - high.coulombs
             power.active_current_ma = 1e3 * high.coulombs / high.seconds
             power.idle_current_ma = 1e3 * idle_coulombs / (total.seconds - high.seconds)
-            power.active_time_us = 1e6 * high.seconds / channel.pulses
-            power.active_energy_per_frame_uj = 1e6 * joules(high) / channel.pulses
+        if channel.whole_pulses:
+            power.active_time_us = 1e6 * channel.whole.seconds / channel.whole_pulses
+            power.active_energy_per_frame_uj = 1e6 * joules(channel.whole) / channel.whole_pulses
     if power.fps:
         power.energy_per_frame_uj = 1e3 * power.mean_power_mw / power.fps
     else:

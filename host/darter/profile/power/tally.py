@@ -1,12 +1,14 @@
 """Sums over a trace of any length, in bounded memory."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from darter.errors import InputError
 from darter.profile.power.samples import HIGH, LOW, UNKNOWN, Floats, Levels, Samples
+
+Positions = NDArray[np.intp]
 
 # Intervals, in multiples of the usual one. Over a short gap the last reading holds; a long gap
 # is left out of every mean.
@@ -35,11 +37,14 @@ class Channel:
     def __init__(self) -> None:
         self.high = Sums()
         self.pulses = 0
+        self.whole = Sums()  # of the pulses that neither a long gap nor the trace's ends cut short
+        self.whole_pulses = 0
         self.periods = 0  # from one rise to the next, with no long gap between
         self.period_seconds = 0.0
         self.close_up: Samples | None = None
         self._level = UNKNOWN
         self._last_rise = np.empty((2, 0))  # its time, and the long gaps before it
+        self._open_pulse = np.empty((4, 0))  # at its rise: the sums of `high`, and the long gaps
 
     def add(self, samples: Samples, levels: Levels, part: "_Weighed") -> None:
         if levels.min() == levels.max() and levels[0] in (self._level, UNKNOWN):
@@ -50,17 +55,42 @@ class Channel:
         if not levels.all():  # an unknown level is taken to be the last known one
             levels = levels[np.maximum.accumulate(np.arange(len(levels)) * (levels != UNKNOWN))]
         self._level = int(levels[-1])
-        self.high.add(part.weights * _SHARE_HIGH.take(levels[1:]), part.amps, part.watts)
         rises = np.flatnonzero((levels[:-1] == LOW) & (levels[1:] >= HIGH))
+        falls = np.flatnonzero((levels[:-1] >= HIGH) & (levels[1:] == LOW))
+        self._add_pulses(part.weights * _SHARE_HIGH.take(levels[1:]), rises, falls, part)
         if len(rises):
             self.pulses += len(rises)
-            gaps = part.long_gaps_before + np.searchsorted(part.long_gaps, rises)
-            known = np.hstack([self._last_rise, [samples.times[rises], gaps]])
+            known = np.hstack([self._last_rise, [samples.times[rises], part.gaps_before(rises)]])
             periods, gaps_between = np.diff(known)
             self.periods += int(np.count_nonzero(gaps_between == 0))
             self.period_seconds += float(periods[gaps_between == 0].sum())
             self._last_rise = known[:, -1:]
             self.close_up = self.close_up or samples[max(rises[0] - 20, 0) :][:_CLOSE_UP_SAMPLES]
+
+    def _add_pulses(
+        self, weights: Floats, rises: Positions, falls: Positions, part: "_Weighed"
+    ) -> None:
+        edges = np.unique(np.concatenate([[0], rises, falls]))
+        pieces = np.zeros((3, len(edges)))
+        pieces[0] = np.add.reduceat(weights, edges)
+        pieces[1] = np.add.reduceat(weights * part.amps, edges)
+        if part.watts is not None:
+            pieces[2] = np.add.reduceat(weights * part.watts, edges)
+        totals = np.column_stack([astuple(self.high), pieces]).cumsum(axis=1)
+        self.high = Sums(*totals[:, -1].tolist())
+
+        # A rise that follows a gap may have come at any time within it.
+        starts = np.vstack([totals[:, np.searchsorted(edges, rises)], part.gaps_before(rises - 1)])
+        starts = np.hstack([self._open_pulse, starts])
+        still_high = bool(self._level >= HIGH and starts.size)
+        closed = starts.shape[1] - still_high
+        falls = falls[len(falls) - closed :]  # the first has no rise if the trace began high
+        ends = np.vstack([totals[:, np.searchsorted(edges, falls)], part.gaps_before(falls)])
+        spans = ends - starts[:, :closed]
+        whole = spans[:-1, spans[-1] == 0]
+        self.whole = Sums(*(astuple(self.whole) + whole.sum(axis=1)).tolist())
+        self.whole_pulses += whole.shape[1]
+        self._open_pulse = starts[:, closed:]
 
 
 @dataclass(frozen=True)
@@ -70,8 +100,12 @@ class _Weighed:
     weights: Floats
     amps: Floats
     watts: Floats | None
-    long_gaps: NDArray[np.intp]
-    long_gaps_before: int
+    long_gaps: Positions  # the samples that one follows, from -1 for the one before this stretch
+    earlier_long_gaps: int
+
+    def gaps_before(self, positions: Positions) -> Positions:
+        """How many long gaps the trace has before each of these samples."""
+        return self.earlier_long_gaps + np.searchsorted(self.long_gaps, positions)
 
 
 class Outline:
@@ -99,7 +133,7 @@ class Outline:
         return start, least, total / count, greatest
 
     @staticmethod
-    def _merge(edges: NDArray[np.intp], start: Floats, *rest: Floats) -> Floats:
+    def _merge(edges: Positions, start: Floats, *rest: Floats) -> Floats:
         merges = (np.minimum, np.maximum, np.add, np.add)
         merged = [merge.reduceat(row, edges) for merge, row in zip(merges, rest, strict=True)]
         return np.array([start[edges], *merged])
@@ -120,6 +154,7 @@ class Tally:
         self.first_gap_s: float | None = None
         self.peak_amps = -np.inf
         self._long_gaps = 0
+        self._closing_gap: Positions = np.empty(0, np.intp)  # [-1] if the last stretch ended in one
         self._waiting: Samples | None = None  # a sample lasts until the next one arrives
 
     def add(self, samples: Samples) -> None:
@@ -152,8 +187,10 @@ class Tally:
         self.opening = self.opening or samples[:_CLOSE_UP_SAMPLES]
 
         watts = None if samples.volts is None else samples.amps * samples.volts
+        long_gaps = np.concatenate([self._closing_gap, long_gaps])
         part = _Weighed(weights, samples.amps, watts, long_gaps, self._long_gaps)
-        self._long_gaps += len(long_gaps)
+        self._closing_gap = long_gaps[long_gaps == len(samples) - 1] - len(samples)
+        self._long_gaps += len(long_gaps) - len(self._closing_gap)
         self.total.add(weights, samples.amps, watts)
         for name, levels in samples.channels.items():
             self.channels.setdefault(name, Channel()).add(samples, levels, part)
@@ -170,7 +207,7 @@ class Tally:
             # A high quantile, so that a logger's uneven pace is not taken for gaps.
             self.interval = float(np.quantile(intervals[intervals > 0], 0.9, method="lower"))
 
-    def _weigh(self, times: Floats, intervals: Floats) -> tuple[Floats, NDArray[np.intp]]:
+    def _weigh(self, times: Floats, intervals: Floats) -> tuple[Floats, Positions]:
         gaps = np.flatnonzero(intervals > _GAP * self.interval)
         self.gaps += len(gaps)
         self.gap_seconds += float((intervals[gaps] - self.interval).sum())
