@@ -34,6 +34,8 @@ def run_demo(
 ) -> dict[str, Any]:
     """`folder` becomes a log, with the firmware, the page and a picture beside it."""
     limits.check(config)
+    if config.scene.agents > 1:
+        raise InputError("the demo flies one body: run a crowd with `darter hunt`")
     _check_ours(folder)
     world_for(config).trial(seed, 0)  # a bad scene fails here, before anything is moved
     progress("Computing the weights and their tables", 0, 1)
@@ -55,8 +57,8 @@ def run_demo(
     )
 
     progress("Drawing the report", 0, 1)
-    memory = f"of flash, and {firmware.ram_bytes / 1024:.1f} KB of RAM"
-    size = Fact("Firmware", f"{firmware.flash_bytes / 1024:.1f} KB", memory)
+    memory = f"of flash, and {firmware.ram_bytes / 1024:.1f} KiB of RAM"
+    size = Fact("Firmware", f"{firmware.flash_bytes / 1024:.1f} KiB", memory)
     write_report(folder, folder / REPORT, [folder / PROFILE], [size])
     figures.save(summary_picture(Log(folder)), folder / PICTURE, dpi=100)
     progress("Drawing the report", 1, 1)

@@ -49,6 +49,22 @@ def test_the_clock_is_found_and_bookkeeping_left_out(tmp_path, header, row, step
     assert series.values == pytest.approx(np.array(ROWS)[:, 1:])
 
 
+@pytest.mark.parametrize("clock", ["year", "time", "census"])
+def test_a_temperature_named_t_is_not_the_clock(tmp_path, clock):
+    series = read_series(table(tmp_path, f"{clock},T,N", "{},{},{}".format))
+    assert (series.time_name, series.names) == (clock, ("T", "N"))
+
+
+def test_drivers_are_named_as_loosely_as_columns(tmp_path):
+    series = read_series(table(tmp_path, "T,Hare (n),Lynx (n)", "{},{},{}".format))
+    assert series.among(["lynx"]).tolist() == [False, True]
+
+
+def test_a_flight_model_gets_a_name_that_hunt_takes(refusal, tmp_path):
+    tracks = table(tmp_path, "t,x,y", "{},{},{}".format)
+    assert ".json" in refusal("dynamics", "flight", tracks, "--save", tmp_path / "flight.model")
+
+
 def test_rows_may_come_newest_first_and_without_a_header(tmp_path):
     series = read_series(table(tmp_path, "", lambda i, a, b: f"{-i},{a},{b}"))
     assert series.names == ("column 2", "column 3")

@@ -7,7 +7,7 @@ from darter import Config
 from darter.brains.dragonfly import Network
 
 
-@pytest.mark.parametrize("settings", ["camera.fov_deg=100", "camera.width=21"])
+@pytest.mark.parametrize("settings", ["camera.fov_deg=100", "camera.fov_deg=40"])
 def test_onnx_gives_the_references_results_in_batches(darter, tmp_path, settings):
     out = darter("export", "onnx", "--out", tmp_path / "net.onnx", "--set", settings)["out"]
     session = onnxruntime.InferenceSession(out)
@@ -24,13 +24,17 @@ def test_onnx_gives_the_references_results_in_batches(darter, tmp_path, settings
 def test_onnx_never_replaces_another_model(darter, refusal, tmp_path):
     out = tmp_path / "net.onnx"
     assert darter("export", "onnx", "--out", out) == darter("export", "onnx", "--out", out)
-    assert "exists" in refusal("export", "onnx", "--out", out, "--set", "camera.fov_deg=60")
+    before, other = out.read_bytes(), ("export", "onnx", "--out", out, "--set", "camera.fov_deg=60")
+    assert "--force" in refusal(*other)
+    assert out.read_bytes() == before
+    darter(*other, "--force")
+    assert out.read_bytes() != before
 
 
 def test_mcap_holds_each_frame(darter, tmp_path):
     frames = darter("hunt", "--trials", 1, "--log", tmp_path)["frames"]
-    assert darter("export", "mcap", tmp_path, "--out", tmp_path / "a.mcap")["frames"] == frames
-    with (tmp_path / "a.mcap").open("rb") as file:
+    assert darter("export", "mcap", tmp_path, "--out", tmp_path / "new/a.mcap")["frames"] == frames
+    with (tmp_path / "new/a.mcap").open("rb") as file:
         assert len(list(make_reader(file).iter_messages("/command"))) == frames
 
 

@@ -64,6 +64,19 @@ def test_pixels_are_recognised_in_any_scaling(darter, scale, pixels):
     assert result["max_error"] < 0.01 * result["output_range"]
 
 
+def test_a_calibration_that_shows_no_range_draws_a_warning(darter):
+    np.save("x.npy", np.ones((60, 48)))
+    [warning] = darter(*arguments())["warnings"]
+    assert "only 1" in warning
+
+
+def test_row_numbers_from_pandas_are_not_an_input(darter):
+    header = "," + ",".join(f"f{i}" for i in range(48))
+    rows = np.column_stack([np.arange(60), pixel_samples(60, 48)])
+    np.savetxt("x.csv", rows, delimiter=",", header=header, comments="")
+    assert darter(*arguments(calibration="x.csv"))["layers"] == [48, 13, 2]
+
+
 def test_features_in_different_units_keep_their_precision(darter):
     units, offsets = np.array([1e-3, 1, 1e4, 1]), np.array([0, 0, 1e5, 7])
     [layer] = random_layers([4, 3], ["tanh"])

@@ -66,6 +66,19 @@ def test_titled_columns_may_come_in_any_order(darter, train, tmp_path):
     assert darter("moth", "learn", "--train", train, "--test", test)["accuracy"] > 0.95
 
 
+def test_row_numbers_and_times_are_not_sensors(darter, test, tmp_path):
+    samples, labels = odours(5, seed=0)
+    rows = np.column_stack([np.arange(30), 1e3 * np.arange(30), samples])
+    train = write_rows(tmp_path / "train.csv", rows, labels, ["ID", "time (s)", *SENSORS, "odour"])
+    assert darter("moth", "learn", "--train", train, "--test", test)["accuracy"] > 0.95
+
+
+def test_a_label_before_the_pixels_does_not_score_full_marks(refusal, tmp_path):
+    rows = np.column_stack([np.arange(10) % 5, np.eye(10, 256)])
+    path = write_rows(tmp_path / "first.csv", rows)
+    assert "put the class last" in refusal("moth", "learn", "--train", path, "--test", path)
+
+
 def test_a_model_is_saved_extended_and_asked(darter, refusal, train, tmp_path):
     model = tmp_path / "moth.bin"
     darter("moth", "learn", "--train", train, "--save", model)

@@ -24,5 +24,10 @@ def test_demo_leaves_another_log_alone(refusal, tmp_path):
     assert "not from a demo" in refusal("demo", "--out", tmp_path)
 
 
+def test_a_crowd_is_refused_before_the_folder_is_touched(refusal, tmp_path):
+    assert "one body" in refusal("demo", "--out", tmp_path, "--preset", "crowd")
+    assert not list(tmp_path.iterdir())
+
+
 def test_demo_builds_nothing_beyond_the_guard(refusal, tmp_path):
     assert "guard's limit" in refusal("demo", "--out", tmp_path, "--set", "body.speed_mps=15")

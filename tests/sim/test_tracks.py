@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from darter import InputError
-from darter.sim.tracks import read_tracks
+from darter.sim.tracks import read_tracks, write_tracks
 
 
 @pytest.fixture
@@ -36,6 +36,20 @@ def test_splits_at_gaps_and_steps_backwards(read):
     assert [(t.start_s, len(t.times)) for t in tracks] == [(0, 5), (9, 3), (3, 2)]
 
 
+@pytest.mark.parametrize("order", [range(19, -1, -1), np.random.default_rng(0).permutation(20)])
+def test_rows_sorted_by_something_else_are_one_path(read, order):
+    [track] = read("t,x,y,z\n" + "".join(f"{i / 10},{i},0,0\n" for i in order))
+    assert track.positions[:, 0].tolist() == list(range(20))
+
+
+def test_written_tracks_read_back(read, tmp_path):
+    [track] = read("id,t,x,y,z\nbee,5,1,2,3\nbee,5.5,1.5,2,3\n")
+    write_tracks([track], tmp_path / "new/tracks.csv")
+    [again] = read_tracks(tmp_path / "new/tracks.csv")
+    assert (again.name, again.start_s) == ("bee", 5)
+    assert np.array_equal(again.positions, track.positions)
+
+
 def test_interleaved_objects(read):
     rows = "".join(f"{t},{t},{y},0,{name}\n" for t in range(4) for y, name in enumerate("ab"))
     assert [t.positions[:, 1].tolist() for t in read("t,x,y,z,id\n" + rows)] == [[0] * 4, [-1] * 4]
@@ -57,6 +71,7 @@ def test_motion_capture_drops_the_rig_and_the_unseen(read):
     [
         ("t,x,y\n0,0,0\n1,1,1\n", "no column named 'z'"),
         ("t,x,y,z\n0,0,0,0\n0.01,5,0,0\n", "500 m/s"),
+        ("t,x,y,z\n0,0,0,0\n20,0.02,0,0\n", "0.001 m/s"),
         ("t,x (px),y,z\n0,0,0,0\n1,5,0,0\n", "'px'"),
         ("t,x,y,z\n1,0,0,0\n0,0,0,0\n", "rising times"),
     ],

@@ -66,6 +66,8 @@ def test_short_names():
     ("variation", "cause"),
     [
         ("fps", "KEY=A,B,C"),
+        ("fsp=50", "did you mean 'fps'"),
+        ("speed_ratio= , ", "KEY=A,B,C"),
         ("camera.fsp=50", "camera.fps"),
         ("resolution=21,5", "camera.width"),
         ("speed_ratio=0", "above 0"),

@@ -92,6 +92,11 @@ def test_missing_values_only_on_request(table):
         rows.numbers(column)
 
 
+def test_decimal_commas_may_first_appear_late(table):
+    found = table("a;b\n" + "1;10\n" * 1000 + "2;17,5\n")
+    assert found.read().numbers(found.require("b"))[-2:].tolist() == [10, 17.5]
+
+
 def test_large_identifiers_are_exact(table):
     found = table("id,w\n720575940621039145,1\n")
     assert found.read().integers(found.columns[0])[0] == 720575940621039145
@@ -117,6 +122,8 @@ def test_batches_cover_every_row_and_number_them(table):
         ("b,B\n1,2\n", "both named"),
         ("a,c\n1,2\n", "no column named 'b'"),
         ("a,b\n1,é\n".encode("latin-1"), "UTF-8"),
+        (b"\x93NUMPY\x01\0", "not a text table"),
+        ("a    b\n1   20\n10   2\n", "lined up with spaces"),
         (b"PK\x03\x04", "workbook"),
         (gzip.compress(b"a,b\n1,2\n" * 99)[:-12], "compressed"),
     ],

@@ -6,20 +6,17 @@ from typing import Any
 import click
 import numpy as np
 
-from darter.cli.options import FILE, FOLDER, seed_option
+from darter.cli.options import FILE, FOLDER, NEW_FILE, force_option, refuse_to_replace, seed_option
 from darter.cli.output import emit, json_option, progress_display
 from darter.dynamics import analysis
 from darter.dynamics.flight import FlightModel, simulate
 from darter.dynamics.flight.fit import HORIZON_S, fit_flight
-from darter.dynamics.flight.writing import Z_UP, write_tracks
+from darter.dynamics.flight.scene import lamp_track
 from darter.dynamics.reading import read_series
 from darter.errors import InputError
-from darter.sim.tracks import read_tracks
+from darter.sim.tracks import Z_UP, read_tracks, write_tracks
 
-_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 _MOST_LINKS = 4  # printed for each series
-
-force_option = click.option("--force", is_flag=True, help="Replace the file if it exists.")
 
 
 @click.group(name="dynamics")
@@ -29,11 +26,6 @@ def command() -> None:
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
-
-
-def _refuse_to_replace(path: Path | None, force: bool) -> None:
-    if path and path.exists() and not force:
-        raise InputError(f"{path} exists: add --force to replace it")
 
 
 @command.command()
@@ -121,7 +113,7 @@ def _point(text: str) -> np.ndarray:
 @click.option(
     "--horizon", default=HORIZON_S, show_default=True, help="Of the forecast, in seconds."
 )
-@click.option("--save", type=_NEW_FILE, help="A JSON model, which `hunt --prey` takes.")
+@click.option("--save", type=NEW_FILE, help="A JSON model, which `hunt --prey` takes.")
 @force_option
 @click.option("--out", type=FOLDER, help="A folder for report.html.")
 @seed_option
@@ -138,7 +130,9 @@ def flight(
     as_json: bool,
 ) -> None:
     """Learn the rules of flight from 3D tracks."""
-    _refuse_to_replace(save, force)
+    if save and save.suffix.lower() != ".json":
+        raise InputError(f"{save}: a model's name ends in .json, by which `hunt --prey` knows it")
+    refuse_to_replace(save, force)
     place = _point(lamp) if lamp else None
     with progress_display() as progress:
         result = fit_flight(
@@ -168,7 +162,7 @@ def flight(
 
 
 @command.command(name="simulate")
-@click.option("--out", type=_NEW_FILE, required=True, help="A CSV file of tracks to write.")
+@click.option("--out", type=NEW_FILE, required=True, help="A CSV file of tracks to write.")
 @force_option
 @click.option("--model", type=FILE, help="A fitted model.  [default: known rules]")
 @click.option("--moths", type=click.IntRange(1, simulate.MAX_INSECTS - 1), help="[default: 8]")
@@ -185,12 +179,12 @@ def simulate_flights(
     as_json: bool,
 ) -> None:
     """Fly moths and a hornet round a lamp, and write their tracks."""
-    _refuse_to_replace(out, force)
+    refuse_to_replace(out, force)
     if model:
         fitted = FlightModel.load(model)
         tracks, lamp = fitted.fly(seconds, seed, moths), fitted.lamp_m
     else:
         tracks, lamp = simulate.simulate(simulate.lamp_world(moths or 8), seconds, seed), (0, 0, 0)
-    write_tracks(tracks, lamp, out)
+    write_tracks([*tracks, lamp_track(lamp)], out)
     result = {"tracks": len(tracks), "seconds": seconds, "path": out}
     emit(as_json, result, f"Wrote {len(tracks)} tracks of {seconds:g} s to {out}.")

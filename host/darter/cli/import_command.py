@@ -8,12 +8,10 @@ from darter.brains import mlp
 from darter.brains.mlp.importer import Imported, import_model
 from darter.brains.mlp.network import widths
 from darter.brains.mlp.samples import load_samples
-from darter.cli.options import FILE, config_options
+from darter.cli.options import FILE, NEW_FILE, config_options, force_option, refuse_to_replace
 from darter.cli.output import emit, json_option, progress_display
 from darter.config import Config
-from darter.errors import InputError, RunError
-
-_LARGE_ERROR = 0.05  # of the outputs' range
+from darter.errors import RunError
 
 
 @click.command("import")
@@ -24,9 +22,7 @@ _LARGE_ERROR = 0.05  # of the outputs' range
     required=True,
     help="Typical inputs, as the network takes them: a .npy stack, or a table with a row each.",
 )
-@click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The table file."
-)
+@click.option("--out", type=NEW_FILE, required=True, help="The table file.")
 @click.option("--test", type=FILE, help="Measure the error on these inputs instead.")
 @click.option("--target", help="Also run it there: desktop, emu:BOARD, a port or a URL.")
 @click.option("--steers", is_flag=True, help="It maps a frame to yaw and pitch rates, in rad/s.")
@@ -37,7 +33,7 @@ _LARGE_ERROR = 0.05  # of the outputs' range
     help="Its input is 8-bit pixels, scaled to this range.  [default: as the calibration shows]",
 )
 @click.option("--output", metavar="NAME", help="The graph's tensor to compute.")
-@click.option("--force", is_flag=True, help="Replace the table file if it holds something else.")
+@force_option
 @config_options
 @json_option
 def command(
@@ -58,8 +54,7 @@ def command(
             model, samples, test=trial, config=config, progress=progress, **choices
         )
         tables = imported.tables
-        if out.exists() and not force and out.read_bytes() != tables.block:
-            raise InputError(f"{out} exists and holds something else: add --force to replace it")
+        refuse_to_replace(out, force, tables.block)
         result = _facts(imported) | {"out": out}
         if target:
             from darter.brains.mlp.trial_run import run_on_target
@@ -70,12 +65,8 @@ def command(
         raise RunError(f"{target} differs from the desktop on {result['mismatches']} samples")
     out.parent.mkdir(parents=True, exist_ok=True)
     tables.save(out)
-    if imported.errors.max_error > _LARGE_ERROR * imported.errors.output_range > 0:
-        click.echo(
-            "darter: warning: the error is large. Look for steps near their threshold, "
-            "outliers in the calibration, or test samples far outside it.",
-            err=True,
-        )
+    for doubt in imported.doubts:
+        click.echo(f"darter: warning: {doubt}", err=True)
     emit(as_json, result, _describe(result, "test" if test else "calibration"))
 
 
@@ -91,6 +82,7 @@ def _facts(imported: Imported) -> dict[str, Any]:
         "pixels": imported.pixels,
         "frame": [shape.width, shape.height] if shape.width else None,
         "steers": bool(shape.steers),
+        "warnings": imported.doubts,
     }
 
 

@@ -12,9 +12,10 @@ from darter.brains.moth import Moth
 from darter.brains.moth.design import PRESETS
 from darter.brains.moth.lesson import examine, give_lesson, naive_moth
 from darter.brains.moth.samples import read_samples
-from darter.cli.options import FILE, FOLDER, seed_option
+from darter.cli.options import FILE, FOLDER, NEW_FILE, force_option, refuse_to_replace, seed_option
 from darter.cli.output import emit, json_option, progress_display
 from darter.errors import InputError, RunError
+from darter.report.spreadsheet import as_text
 
 
 @click.group(name="moth")
@@ -38,8 +39,8 @@ def _image_shape(text: str | None) -> tuple[int, ...] | None:
 @click.option("--preset", type=click.Choice(list(PRESETS)), help="[default: to suit the examples]")
 @click.option("--image", metavar="WxH", help="Read each row as an image of this size.")
 @click.option("--load", type=FILE, help="Go on teaching a saved moth.")
-@click.option("--save", type=click.Path(dir_okay=False, path_type=Path), help="A model to write.")
-@click.option("--force", is_flag=True, help="Let --save replace another model.")
+@click.option("--save", type=NEW_FILE, help="A model to write.")
+@force_option
 @click.option("--target", help="Learn and recall on a board: emu:BOARD, a port or a URL.")
 @click.option("--baud", type=click.IntRange(min=1), help="Of the board's link.")
 @click.option("--out", type=FOLDER, help="A folder for report.html.")
@@ -64,8 +65,8 @@ def learn(
         raise InputError("give --test to score the moth, or --save to keep it")
     if load and (preset or image):
         raise InputError("a saved moth has its own preset and image size: leave those options out")
-    if save and save.exists() and not (force or (load and save.samefile(load))):
-        raise InputError(f"{save} exists: add --force to replace it, or --load it to teach it more")
+    if not (load and save and save.resolve() == load.resolve()):
+        refuse_to_replace(save, force)
     if load:
         moth = Moth.load(load)
         examples = read_samples(train, *moth.expects).draw(shots, seed)
@@ -115,8 +116,7 @@ def recall(model: Path, file: Path, as_json: bool) -> None:
     scores = exam.scores.round(3).tolist()
     result = {"classes": exam.answers, "scores": scores}
     text = io.StringIO()
-    # A spreadsheet would run a name that begins like a formula.
-    names = [re.sub(r"^(?=[=@]|[-+][^\d.]|[-+].*\()", "'", name or "") for name in exam.answers]
+    names = [as_text(name or "") for name in exam.answers]
     csv.writer(text, lineterminator="\n").writerows(
         [("class", "score"), *zip(names, scores, strict=True)]
     )

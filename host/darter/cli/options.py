@@ -15,9 +15,19 @@ from darter.tables import Tables
 Callback = Callable[..., None]
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 seed_option = click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+force_option = click.option("--force", is_flag=True, help="Replace the file if it exists.")
+
+
+def refuse_to_replace(path: Path | None, force: bool, content: bytes | None = None) -> None:
+    """Protects a user's file, unless it already holds the `content` that is to be written."""
+    if force or not (path and path.exists()):
+        return
+    if content is None or path.stat().st_size != len(content) or path.read_bytes() != content:
+        raise InputError(f"{path} exists: add --force to replace it")
 
 
 def config_options(callback: Callback) -> Callback:

@@ -3,13 +3,12 @@ from pathlib import Path
 
 import click
 
+from darter.cli.options import FILE, NEW_FILE
 from darter.cli.output import emit, json_option, progress_display
 from darter.errors import InputError
 from darter.profile.power.capture import MAX_SECONDS, capture
 from darter.profile.power.csv_file import Hints
 from darter.profile.power.reading import MAX_AMPS, Power, read_power
-
-_PATH = click.Path(dir_okay=False, path_type=Path)
 
 
 class _Positive(click.FloatRange):
@@ -26,12 +25,12 @@ class _Positive(click.FloatRange):
 
 
 @click.command()
-@click.argument("file", type=_PATH, required=False)
+@click.argument("file", type=NEW_FILE, required=False)
 @click.option("--volts", type=_Positive(60), help="The supply.  [default: the trace's own]")
 @click.option("--fps", type=_Positive(1e6), help="Frames a second.  [default: the marker's]")
 @click.option("--marker", help="The channel or column that is high during a frame's work.")
 @click.option("--battery-mah", type=_Positive(1e9), help="Also give this battery's life.")
-@click.option("--plot", type=_PATH, help="Draw the trace, as .png, .svg or .pdf.")
+@click.option("--plot", type=NEW_FILE, help="Draw the trace, as .png, .svg or .pdf.")
 @click.option("--time-unit", type=click.Choice(["s", "ms", "us", "ns"], case_sensitive=False))
 @click.option("--current-unit", type=click.Choice(["A", "mA", "uA", "nA"], case_sensitive=False))
 @click.option("--rate", type=_Positive(1e9), help="Samples a second, in place of a CSV's times.")
@@ -39,7 +38,7 @@ class _Positive(click.FloatRange):
 @click.option("--capture", "port", metavar="PORT", help="First record FILE from a PPK2.")
 @click.option("--seconds", type=_Positive(MAX_SECONDS), default=10.0, show_default=True)
 @click.option("--supply", is_flag=True, help="Power the board from the PPK2, at --volts.")
-@click.option("--estimate", "profile", type=_PATH, help="Estimate from a saved profile instead.")
+@click.option("--estimate", "profile", type=FILE, help="Estimate from a saved profile instead.")
 @click.option("--active-ma", type=_Positive(1e3), help="For an estimate.  [default: the maker's]")
 @click.option("--idle-ma", type=_Positive(1e3), help="For an estimate.  [default: as if active]")
 @json_option

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from darter.cli.options import FILE
+from darter.cli.options import FILE, NEW_FILE
 from darter.cli.output import emit, json_option
 from darter.errors import InputError
 from darter.report.writing import REPORT, write_report
@@ -15,9 +15,7 @@ from darter.report.writing import REPORT, write_report
 @click.option(
     "--profile", "profiles", type=FILE, multiple=True, help="A saved profile; repeat to compare."
 )
-@click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), help=f"[default: FOLDER/{REPORT}]"
-)
+@click.option("--out", type=NEW_FILE, help=f"[default: FOLDER/{REPORT}]")
 @json_option
 def command(
     folder: Path | None, profiles: tuple[Path, ...], out: Path | None, as_json: bool

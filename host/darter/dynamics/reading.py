@@ -12,7 +12,7 @@ from darter.tabular import Column, Rows, Table
 
 MAX_BYTES = 64 << 20
 
-_CLOCKS = ("t", "time", "time_step", "time_s", "timestamp", "seconds", "step", "generation")
+_CLOCKS = ("time", "t", "time_step", "time_s", "timestamp", "seconds", "step", "generation")
 _CALENDAR = ("date", "datetime", "year", "week", "day", "days", "hour", "hours", "month")
 _DATE_PARTS = (("year", "month", "day"), ("y", "m", "d"), ("year", "month"))
 
@@ -23,7 +23,7 @@ def read_series(path: str | Path, time: str | None = None, columns: Sequence[str
     table = Table(path, MAX_BYTES)
     rows = table.read()
     parts = _date_parts(table, rows)
-    clock = _named(table, time) if time else table.find(*_CLOCKS)
+    clock = _named(table, time) if time else _named_clock(table, rows)
     if clock is None and parts:
         times, time_name = _from_parts(rows, parts), "days"
     else:
@@ -41,7 +41,7 @@ def read_series(path: str | Path, time: str | None = None, columns: Sequence[str
     chosen = [_named(table, name) for name in columns]
     if clock in chosen:
         raise table.error(f"{clock} is the time, so it cannot be a series too")
-    others = [column for column in table.columns if column != clock]
+    others = [column for column in table.data_columns if column != clock]
     chosen = chosen or _series_among(others, parts, rows, times, notes)
     try:
         check_size(len(rows), len(chosen))
@@ -66,6 +66,18 @@ def _named(table: Table, name: str) -> Column:
     return column
 
 
+def _named_clock(table: Table, rows: Rows) -> Column | None:
+    clock = table.find(*_CLOCKS)
+    if clock and clock.name == "T" and not _is_ordered(rows, clock):  # a temperature or a total
+        return table.find(*(name for name in _CLOCKS if name != "t"))
+    return clock
+
+
+def _is_ordered(rows: Rows, column: Column) -> bool:
+    steps = np.diff(_times(rows, column)[0])
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
 def _date_parts(table: Table, rows: Rows) -> list[Column]:
     for names in _DATE_PARTS:
         parts = [c for name in names for c in table.columns if c.name.lower() == name]
@@ -85,10 +97,8 @@ def _from_parts(rows: Rows, parts: list[Column]) -> Floats:
 
 
 def _first_if_ordered(table: Table, rows: Rows) -> Column:
-    # R and pandas put row numbers first, under a blank title.
-    first = next((column for column in table.columns if column.title), table.columns[0])
-    steps = np.diff(_times(rows, first)[0])
-    if not ((steps >= 0).all() or (steps <= 0).all()):
+    first = table.data_columns[0]
+    if not _is_ordered(rows, first):
         raise table.error(
             f"found no column of times: name it with --time; {table.describe_header()}"
         )
@@ -118,11 +128,8 @@ def _times(rows: Rows, clock: Column) -> tuple[Floats, str]:
 def _series_among(
     columns: list[Column], parts: list[Column], rows: Rows, times: Floats, notes: list[str]
 ) -> list[Column]:
-    titled = any(column.title for column in columns)
     chosen = []
     for column in columns:
-        if titled and not column.title:
-            continue
         if column in parts or column.name.lower() in _CALENDAR:
             reason = "it is part of the date"
         elif not rows.is_numeric(column):

@@ -13,8 +13,6 @@ from darter.report.page import Fact, Page
 def save_report(analysis: Analysis, title: str, folder: Path) -> None:
     """Writes report.html, and its two main figures as files of their own."""
     network, fit = plots.network(analysis), plots.fit(analysis)
-    figures.save(network, folder / "network.png")
-    figures.save(fit, folder / "fit.png")
     series, summary = analysis.series, analysis.summary()
     page = Page(title, "A neural ODE, fitted by Bayesian gradient matching")
     errors = {name: about["held_out_error"] for name, about in summary["series"].items()}
@@ -74,3 +72,5 @@ def save_report(analysis: Analysis, title: str, folder: Path) -> None:
         f"Effects and contributions of up to {plots.SHOWN_DRIVERS} of each series' main drivers.",
     )
     page.save(folder / "report.html")
+    figures.save(network, folder / "network.png")
+    figures.save(fit, folder / "fit.png")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from darter.dynamics.observer import Floats
 from darter.errors import InputError, unknown
+from darter.tabular import Column
 
 MAX_SERIES = 32
 MAX_ROWS = 100_000
@@ -51,11 +52,16 @@ class Series:
                 raise InputError(f"{name!r} never changes, so it has no dynamics to fit")
 
     def among(self, names: Sequence[str]) -> NDArray[np.bool_]:
-        """Whether each series is one of these."""
+        """Whether each series is one of these, which are matched as a table's columns are."""
+        columns = [Column.titled(*numbered) for numbered in enumerate(self.names)]
+        chosen = np.zeros(len(columns), bool)
         for name in names:
-            if name not in self.names:
+            found = [c for c in columns if c.title == name]
+            found = found or [c for c in columns if c.answers_to(name)]
+            if len(found) != 1:
                 raise unknown("series", name, self.names)
-        return np.array([name in names for name in self.names])
+            chosen[found[0].index] = True
+        return chosen
 
     def head(self, rows: int) -> Self:
         return replace(self, times=self.times[:rows], values=self.values[:rows])

@@ -10,8 +10,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from darter.errors import InputError
 from darter.report.figures import svg
 
+_HEAD_BYTES = 1 << 16  # holds a page's styles and its masthead
 _TEMPLATES = Environment(
     loader=PackageLoader("darter.report"),
     autoescape=True,
@@ -36,6 +38,12 @@ def amount(value: float) -> str:
 
 def data_uri(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{b64encode(content).decode()}"
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    return not head or b'<span class="brand">darter</span>' in head
 
 
 class Page:
@@ -82,6 +90,9 @@ class Page:
         )
 
     def save(self, path: Path) -> None:
+        """Replaces an earlier report, but no other page."""
+        if path.exists() and not _is_report(path):
+            raise InputError(f"{path} exists and is not a report: name another place")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(self.html(), "utf-8", errors="replace")
 

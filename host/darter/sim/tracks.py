@@ -1,7 +1,8 @@
-"""Recorded 3D paths, read from a tracker's table or a motion-capture export."""
+"""Recorded 3D paths, as a tracker's table or a motion-capture export holds them."""
 
+import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,11 +14,12 @@ from darter.tabular import SECONDS, Column, Table
 Floats = NDArray[np.float64]
 
 MAX_BYTES = 512 << 20
+Z_UP = np.array([1.0, -1.0, -1.0])  # a file's axes to darter's, and back: half a turn about x
 
 _GAP_INTERVALS = 1.75  # of the usual interval: room for jitter, but a lost sample is a gap
 _FIXED_MARKER_M = 0.02  # a marker that stays within this is part of the rig
 _FASTEST_MPS = 30.0  # a median speed beyond this means that a unit is wrong
-_Z_UP_TO_DOWN = np.array([1.0, -1.0, -1.0])  # half a turn about x, so handedness is kept
+_SLOWEST_MPS = 0.02  # and so does one below this, in samples a second or more apart
 _METRES = {"m": 1.0, "cm": 1e-2, "mm": 1e-3}
 _IDS = ("id", "track", "track_id", "object", "object_id", "obj_id", "particle", "trajectory")
 _MARKER_X = re.compile(r"(.*[\s_.])?x", re.I)
@@ -45,12 +47,24 @@ def read_tracks(path: str | Path) -> list[Track]:
     if not tracks:
         raise table.error("no track has two successive rows with rising times")
     speed = np.median(np.concatenate([_speeds(track) for track in tracks]))
-    if speed > _FASTEST_MPS:
+    interval = np.median(np.concatenate([np.diff(track.times) for track in tracks]))
+    if speed > _FASTEST_MPS or (interval >= 1 and 0 < speed < _SLOWEST_MPS):
         raise table.error(
-            f"the median speed is {speed:.0f} m/s: if lengths are not metres or times not "
-            'seconds, name the unit in the header, as in "x (mm)"'
+            f"the median speed is {speed:.4g} m/s: if lengths are not metres or times not "
+            'seconds, name the unit in the header, as in "x (mm)" or "time (ms)"'
         )
     return tracks
+
+
+def write_tracks(tracks: Iterable[Track], path: Path) -> None:
+    """A table that `read_tracks` reads back, to 10 µm and 10 µs."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "time", "x", "y", "z"])
+        for track in tracks:
+            rows = np.column_stack([track.start_s + track.times, track.positions * Z_UP]).round(5)
+            writer.writerows([track.name, *row] for row in (rows + 0.0).tolist())  # no -0.0
 
 
 def _time(table: Table) -> tuple[Column, float]:
@@ -74,7 +88,14 @@ def _object_paths(table: Table) -> Iterator[tuple[str, Floats, Floats]]:
             raise table.error(
                 f"times repeat within a track: name the column of objects {_IDS[0]!r}"
             )
-        yield names[owners[own[0]]], times[own], positions[own]
+        rising = own[np.argsort(times[own])] if _out_of_order(times[own]) else own
+        yield names[owners[own[0]]], times[rising], positions[rising]
+
+
+def _out_of_order(times: Floats) -> bool:
+    """Whether rows were sorted by something else, and are not recordings laid end to end."""
+    backwards = np.count_nonzero(np.diff(times) < 0)
+    return bool(backwards > max(2, len(times) / 4)) and len(np.unique(times)) == len(times)
 
 
 def _markers(table: Table) -> list[list[Column]]:
@@ -108,7 +129,7 @@ def _split(name: str, times: Floats, positions: Floats) -> Iterator[Track]:
         return
     longest = _GAP_INTERVALS * np.median(intervals[intervals > 0])
     seen = np.isfinite(positions).all(axis=1)
-    times, positions = times[seen], positions[seen] * _Z_UP_TO_DOWN
+    times, positions = times[seen], positions[seen] * Z_UP
     intervals = np.diff(times)
     breaks = np.flatnonzero((intervals <= 0) | (intervals > longest)) + 1
     for piece, path in zip(np.split(times, breaks), np.split(positions, breaks), strict=True):

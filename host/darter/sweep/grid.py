@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from itertools import product
 
 from darter.config import Config
-from darter.errors import InputError
+from darter.errors import InputError, unknown
 
 MAX_POINTS = 10_000
 
 _SHORT_NAMES = {"fps": "camera.fps", "latency": "body.delay_s", "controller": "brain.controller"}
 _VALUE = re.compile(r"(?:\[[^\]]*\]|[^,])+")  # a comma inside brackets does not end a value
 _RATIO = "speed_ratio"
+_PLAIN_NAMES = (*_SHORT_NAMES, _RATIO, "resolution", *Config.model_fields)
 
 
 class Grid:
@@ -23,9 +24,11 @@ class Grid:
         self.axes: dict[str, list[str]] = {}
         for variation in variations:
             name, _, listed = (part.strip() for part in variation.partition("="))
-            values = list(dict.fromkeys(value.strip() for value in _VALUE.findall(listed)))
-            if not values:
+            values = list(dict.fromkeys(filter(None, map(str.strip, _VALUE.findall(listed)))))
+            if not (name and values):
                 raise InputError(f"--vary takes KEY=A,B,C, as in fps=50,100, not {variation!r}")
+            if "." not in name and name not in _PLAIN_NAMES:
+                raise unknown("setting", name, _PLAIN_NAMES)
             if _SHORT_NAMES.get(name, name) in (_SHORT_NAMES.get(n, n) for n in self.axes):
                 raise InputError(f"{name} is varied twice: list its values together")
             self.axes[name] = values

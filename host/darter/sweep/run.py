@@ -9,6 +9,7 @@ from darter.errors import InputError
 from darter.hunt import Score
 from darter.progress import Progress, silent
 from darter.report import figures
+from darter.report.spreadsheet import as_text
 from darter.sweep.grid import Grid
 from darter.sweep.journal import Journal
 from darter.sweep.plot import draw
@@ -87,5 +88,4 @@ def _write_table(rows: list[dict[str, Any]], path: Path) -> None:
         writer = csv.writer(file)
         writer.writerow(rows[0])
         for row in rows:
-            # A spreadsheet would run a file name such as "=a.png" as a formula.
-            writer.writerow(f"'{v}" if str(v).startswith(("=", "@")) else v for v in row.values())
+            writer.writerow(as_text(v) if isinstance(v, str) else v for v in row.values())

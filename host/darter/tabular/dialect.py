@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice, pairwise
+from typing import Self
 
 SEPARATORS = "\t;|, "  # on a tie the earlier wins: a comma may be a decimal mark
 MISSING = ("", "na", "n/a", "#n/a", "nan", "-nan", "null", "none")
@@ -13,7 +14,7 @@ SAMPLE_ROWS = 400
 
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?", re.I)
 # 1,234 may be a thousand, so it proves nothing; 0,234 and 1,23 do.
-_DECIMAL_COMMA = re.compile(r"[-+]?(?![1-9]\d{0,2},\d{3}$)\d*,\d+(e[-+]?\d+)?", re.I)
+DECIMAL_COMMA = re.compile(r"(?i)^[-+]?((0\d*|\d{4,})?,\d+|\d+,(\d\d?|\d{4,}|\d+e[-+]?\d+))$")
 _NAME_AND_UNIT = re.compile(r"(.*?)\s*[(\[]([^()\[\]]*)[)\]]")
 _UNIT = re.compile(r"[(\[].*[)\]]|[numkcµμ]?[sAVWJCgm](/s)?|Hz|%|-|units?|")
 
@@ -26,6 +27,17 @@ class Column:
     title: str
     name: str
     unit: str
+
+    @classmethod
+    def titled(cls, index: int, title: str, unit: str = "") -> Self:
+        """`unit` is the cell under the title, if the table has a row of units."""
+        parts = _NAME_AND_UNIT.fullmatch(title)
+        name, unit = parts.groups() if parts else (title, unit.strip("()[]-"))
+        return cls(index, title, name, unit.strip())
+
+    def answers_to(self, name: str) -> bool:
+        """Case, spacing, `_.-/` and a bracketed unit are ignored."""
+        return _key(name) in (_key(self.name), _key(self.title))
 
     def __str__(self) -> str:
         return f"column {self.title!r}" if self.title else f"column {self.index + 1}"
@@ -64,12 +76,12 @@ def sniff(text: str) -> Dialect | None:
     titles = [] if header is None else _titles(rows[header].cells, body, width)
     units = rows[first - 1].cells if header is not None and first > header + 1 else []
     blanks = [""] * width
-    columns = list(map(_column, range(width), titles + blanks, units + blanks))
+    columns = list(map(Column.titled, range(width), titles + blanks, units + blanks))
     while columns and not columns[-1].title and not any(c[len(columns) - 1] for c in body):
         columns.pop()
     return Dialect(
         separator=separator,
-        decimal_comma=any(_DECIMAL_COMMA.fullmatch(c) for row in body for c in row if "," in c),
+        decimal_comma=any(DECIMAL_COMMA.fullmatch(c) for row in body for c in row if "," in c),
         width=width,
         lines_above=rows[first - 1].last_line if first else 0,
         has_header=header is not None,
@@ -77,6 +89,14 @@ def sniff(text: str) -> Dialect | None:
         columns=columns,
         preamble=[row.cells for row in rows[: first if header is None else header]],
     )
+
+
+def is_aligned(text: str) -> bool:
+    """Whether the last lines line their columns up with runs of spaces, which no one separator
+    splits."""
+    lines = text.strip().splitlines()[-3:]
+    padded = (re.search(r"\S  +\S", line) and not re.search(r"[\t;|,]", line) for line in lines)
+    return bool(lines) and all(padded)
 
 
 def _split(text: str, separator: str) -> list[_Row]:
@@ -163,7 +183,5 @@ def _titles(cells: list[str], body: list[list[str]], width: int) -> list[str]:
     return titles
 
 
-def _column(index: int, title: str, unit: str) -> Column:
-    parts = _NAME_AND_UNIT.fullmatch(title)
-    name, unit = parts.groups() if parts else (title, unit.strip("()[]-"))
-    return Column(index, title, name, unit.strip())
+def _key(name: str) -> str:
+    return re.sub(r"[\s_./-]+", "", name.casefold())

@@ -1,7 +1,6 @@
 """Opens a table, finds its columns by name, and streams its rows through Arrow."""
 
 import codecs
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from darter.errors import InputError
-from darter.tabular.dialect import Column, sniff
+from darter.tabular.dialect import Column, is_aligned, sniff
 from darter.tabular.rows import Rows
 
 MAX_BYTES = 1 << 30
@@ -22,15 +21,12 @@ _GZIP = b"\x1f\x8b"
 _ZIP = b"PK\x03\x04"
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\s_.-]+", "", name.casefold())
-
-
 class Table:
     """A text table on disk, plain or gzipped. Opening it reads only its first lines.
 
-    `columns` are in file order; a file without a header has blank titles. `preamble` holds the
-    cells of the lines above the header. `max_bytes` bounds the text, after decompression.
+    `columns` are in file order; a file without a header has blank titles. `data_columns` leaves
+    out the row numbers that R and pandas write under a blank title. `preamble` holds the cells of
+    the lines above the header. `max_bytes` bounds the text, after decompression.
     """
 
     def __init__(self, path: str | Path, max_bytes: int = MAX_BYTES) -> None:
@@ -43,16 +39,21 @@ class Table:
                 raise self.error("this is a workbook or an archive: save the table as CSV")
             utf16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
             self._encoding = "utf-16" if utf16 else "utf-8"
+            if b"\0" in head and not utf16:
+                raise self.error("this is not a text table")
             text = codecs.getincrementaldecoder(self._encoding)().decode(head)
         if "\0" in text:
-            raise self.error("this is not a text table")
+            raise self.error("this is not UTF-8 text: save it as CSV UTF-8")
         if len(head) == _HEAD_BYTES:
             text = text[: max(text.rfind("\n"), text.rfind("\r")) + 1]
+        if is_aligned(text):
+            raise self.error("its columns are lined up with spaces: separate them with commas")
         dialect = sniff(text.removeprefix("\ufeff"))
         if dialect is None:
             raise self.error("found no rows")
         self._dialect = dialect
         self.columns = dialect.columns
+        self.data_columns = [column for column in self.columns if column.title] or self.columns
         self.has_header = dialect.has_header
         self.commented_header = dialect.commented_header
         self.preamble = dialect.preamble
@@ -61,10 +62,9 @@ class Table:
         return InputError(f"{self.path}: {problem}")
 
     def find(self, *names: str) -> Column | None:
-        """The column with the first of these names that any has. Case, spacing, `_.-` and a
-        bracketed unit are ignored. Two columns of that name are an error."""
+        """The column with the first of these names that any answers to. Two are an error."""
         for name in names:
-            found = [c for c in self.columns if _key(name) in (_key(c.name), _key(c.title))]
+            found = [c for c in self.columns if c.answers_to(name)]
             if len(found) > 1:
                 first, second = (column.index + 1 for column in found[:2])
                 raise self.error(f"columns {first} and {second} are both named {name!r}")

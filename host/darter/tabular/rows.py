@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from darter.errors import InputError
-from darter.tabular.dialect import MISSING, Column
+from darter.tabular.dialect import DECIMAL_COMMA, MISSING, Column
 
 _PADDING = ' \t\xa0"'
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
@@ -80,7 +80,7 @@ class Rows:
     def _plain(self, column: Column) -> pa.ChunkedArray:
         """The cells with a decimal point and an ASCII minus, and null where missing."""
         cells = pc.replace_substring(pc.utf8_lower(self._trimmed(column)), "\u2212", "-")
-        if self._decimal_comma:
+        if self._decimal_comma or _shows_decimal_commas(cells):
             # Among decimal commas, a point that may group thousands must not read as a decimal.
             cells = pc.replace_substring_regex(cells, r"^([-+]?[1-9]\d{0,2}\.\d{3})$", r"\1?")
             cells = pc.replace_substring(cells, ",", ".")
@@ -100,3 +100,8 @@ class Rows:
         grouped = any(mark in cells[row].as_py() for mark in ",?")
         hint = ": write it with one decimal mark and no thousands separator" if grouped else ""
         raise self.error(column, row, f"is not a number{hint}")
+
+
+def _shows_decimal_commas(cells: pa.ChunkedArray) -> bool:
+    """The first lines, from which the dialect is known, may hold only whole numbers."""
+    return bool(pc.any(pc.match_substring_regex(cells, DECIMAL_COMMA.pattern)).as_py())

@@ -22,6 +22,8 @@ from darter.progress import Progress, silent
 from darter.tables import Tables
 
 _SHARED_SCALE_LOSS = 4  # how much coarser a feature may be, to save 8 bytes of flash a feature
+_LARGE_ERROR = 0.05  # of the outputs' range
+_FEWEST_SAMPLES = 10  # different ones, for a calibration to show the inputs' range
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Imported:
     pixels: tuple[float, float] | None
     tested: Floats
     errors: Errors
+    doubts: list[str]
 
 
 def import_model(
@@ -94,9 +97,23 @@ def import_model(
         _check_steering(layers[-1], coding, frame)
         expected = _commands(expected, role.turn_limit)
     tables = pack(quantize(layers, coding, samples), role)
-    return Imported(
-        tables, layers, pixels, trial, _compare(mlp.Predictor(tables).predict(trial), expected)
-    )
+    errors = _compare(mlp.Predictor(tables).predict(trial), expected)
+    return Imported(tables, layers, pixels, trial, errors, _doubts(samples, errors))
+
+
+def _doubts(calibration: Floats, errors: Errors) -> list[str]:
+    doubts = []
+    if (different := len({row.tobytes() for row in calibration})) < _FEWEST_SAMPLES:
+        doubts.append(
+            f"different samples in the calibration: only {different}. Other inputs may saturate, "
+            "so give a few hundred typical ones."
+        )
+    if errors.max_error > _LARGE_ERROR * errors.output_range > 0:
+        doubts.append(
+            "the error is large. Look for steps near their threshold, outliers in the "
+            "calibration, or test samples far outside it."
+        )
+    return doubts
 
 
 def _pixel_coding(samples: Floats, black: float, white: float) -> Coding:

@@ -23,7 +23,7 @@ def load_samples(path: Path) -> NDArray[Any]:
         from darter.tabular import Table
 
         table = Table(path, max_bytes=256 << 20)
-        return table.read().matrix(table.columns)
+        return table.read().matrix(table.data_columns)
     try:
         samples: NDArray[Any] = np.load(path, mmap_mode="r")
     except (ValueError, TypeError, SyntaxError, TokenError, EOFError, OverflowError):

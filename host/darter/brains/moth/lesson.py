@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from darter.brains.moth.learner import Moth, suitable_preset
 from darter.brains.moth.samples import Samples
+from darter.errors import InputError
 from darter.progress import Progress, silent
 
 
@@ -68,6 +69,11 @@ def give_lesson(
 ) -> Lesson:
     if test:
         test.labelled()
+        if len(classes := {*moth.classes, *examples.labelled().tolist()}) == 1:
+            raise InputError(
+                f"{examples.source}: every example is of class {classes.pop()[:40]!r}, so a score "
+                "would mean nothing: put the class last in each row, or title it 'label'"
+            )
     moth.make_room(examples.labelled())
     with moth.on_target(target, progress, **link) if target else nullcontext():
         moth.learn(examples.values, examples.labelled())

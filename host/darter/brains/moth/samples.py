@@ -21,6 +21,7 @@ from darter.tabular import Column, Rows, Table
 MAX_BYTES = 512 << 20
 
 _LABELS = ("label", "class", "target")
+_BOOKKEEPING = ("id", "index", "time", "timestamp", "date")  # these would give the class away
 _LEAST_SIDE = 16  # of a square row that is taken for an image; fewer values are likelier sensors
 _MOST_FRACTIONS = 12  # different ones, before a column is doubted as labels
 _IDX_BYTES = b"\0\0\x08"
@@ -81,11 +82,12 @@ def read_samples(
 
 def _read_table(path: Path, shape: tuple[int, ...] | None, sensors: Sequence[str]) -> Samples:
     table = Table(path, MAX_BYTES)
-    # R and pandas put row numbers under a blank title.
-    columns = [column for column in table.columns if column.title] or table.columns
+    columns = table.data_columns
     if len(columns) > MAX_SIDE**2 + 1:
         raise table.error(f"a sample has at most {MAX_SIDE**2:,} values, not {len(columns) - 1:,}")
     label = table.find(*_LABELS)
+    kept = label or columns[-1]
+    columns = [c for c in columns if c == kept or c.name.lower() not in _BOOKKEEPING]
     if label is None and not (shape and len(columns) == math.prod(shape)):
         label = columns[-1]
     columns = [column for column in columns if column != label]
@@ -97,8 +99,10 @@ def _read_table(path: Path, shape: tuple[int, ...] | None, sensors: Sequence[str
     labels = []
     for rows in table.batches():
         if not (values or (rows.is_numeric(columns[0]) and rows.is_numeric(columns[-1]))):
+            count = f"{math.prod(shape):,} numbers" if shape else "numbers"
             raise table.error(
-                "found text among the values: put the class last, or title it 'label'"
+                f"found text among the values: a row holds {count}; put the class last, "
+                "or title it 'label'"
             )
         values.append(_compact(rows.matrix(columns)))
         if label:

@@ -1,6 +1,6 @@
 """Recorded tracks as a scene: who is a moth, a hornet or the lamp, and where each is when."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,11 @@ _MOST_PAIRS = 400_000
 def track_speeds(track: Track) -> Floats:
     velocities = np.gradient(track.positions, track.times, axis=0)
     return np.asarray(np.linalg.norm(velocities, axis=1))
+
+
+def lamp_track(place: Iterable[float]) -> Track:
+    """The lamp as a file of tracks holds it: one more object, which never moves."""
+    return Track(np.arange(2.0), np.array([list(place)] * 2), 0.0, "lamp")
 
 
 class Cast:
