@@ -31,7 +31,9 @@ def write_text(path, seconds):
         for second in range(seconds):
             times = (second * RATE + TICKS) / 100
             rows = pa.table({"Timestamp(ms)": times, "Current(uA)": MICROAMPS, "D0-D7": channels})
-            csv.write_csv(rows, file, csv.WriteOptions(include_header=not second, quoting_style="none"))
+            csv.write_csv(
+                rows, file, csv.WriteOptions(include_header=not second, quoting_style="none")
+            )
 
 
 @click.command(help=__doc__)

@@ -107,7 +107,9 @@ def test_other_forms_of_the_calibration_give_the_same_tables(darter, form):
             name := "y.npy",
             np.asfortranarray(values) if form == "fortran" else values.astype(">f8"),
         )
-    darter(*arguments(calibration=name))  # other tables would be refused
+    before = written().block
+    darter(*arguments("--force", calibration=name))
+    assert written().block == before
 
 
 def test_other_tables_are_replaced_only_by_force(darter, refusal):

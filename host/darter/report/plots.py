@@ -106,7 +106,7 @@ def closest_approaches(metres: NDArray[np.float64], mark_m: float, mark: str) ->
         axes.set(xlabel="closest approach (cm)", ylabel="share of trials", xscale="log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
-        axes.legend(loc="lower right")
+        figure.legend(loc="outside upper right")
     return figure
 
 

@@ -99,10 +99,9 @@ def _read_table(path: Path, shape: tuple[int, ...] | None, sensors: Sequence[str
     labels = []
     for rows in table.batches():
         if not (values or (rows.is_numeric(columns[0]) and rows.is_numeric(columns[-1]))):
-            count = f"{math.prod(shape):,} numbers" if shape else "numbers"
+            values_named = f"the {math.prod(shape):,} values" if shape else "the values"
             raise table.error(
-                f"found text among the values: a row holds {count}; put the class last, "
-                "or title it 'label'"
+                f"found text among {values_named}: put the class last, or title it 'label'"
             )
         values.append(_compact(rows.matrix(columns)))
         if label:
