@@ -139,6 +139,8 @@ def test_a_video_that_ends_early_is_noticed(tmp_path):
         ("stack.npy", np.array([{"a": 1}]), "as a .npy"),
         ("stack.npy", np.zeros((0, 21, 21)), "no samples"),
         ("stack.npy", np.zeros((21, 21)), "(n, height, width)"),
+        ("stack.npy", np.zeros((21, 21, 3), np.uint8), "one colour picture"),
+        ("stack.npz", b"PK\x03\x04", "save one array with numpy.save"),
         ("stack.npy", np.full((2, 21, 21), np.nan), "must lie in"),
         ("stack.npy", np.full((2, 21, 21), "a"), "must be numbers"),
     ],

@@ -17,6 +17,7 @@ TABLES = "tables.bin"
 RECORDS = "frames.bin"
 COMMANDS = "commands.csv"
 EVENTS = "events.jsonl"
+FILES = (ABOUT, TABLES, RECORDS, COMMANDS, EVENTS)
 
 Records = NDArray[np.void]
 

@@ -21,12 +21,11 @@ from darter.tables import Tables
 
 _FLUSH_S = 0.04
 _BACKLOG_BYTES = 8 << 20
-_FILES = (form.ABOUT, form.TABLES, form.RECORDS, form.COMMANDS, form.EVENTS)
 
 
 def check_unused(folder: Path) -> None:
     """Refuses a folder that holds a log. Other files may share it."""
-    if any((folder / name).exists() for name in _FILES):
+    if any((folder / name).exists() for name in form.FILES):
         raise InputError(f"{folder} already holds a log, which is never overwritten: name another")
 
 
@@ -56,7 +55,7 @@ class LogWriter:
         names = form.command_columns(tables, np.zeros(1, self._dtype))
         folder.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
-            self._files = {n: stack.enter_context((folder / n).open("xb", 0)) for n in _FILES}
+            self._files = {n: stack.enter_context((folder / n).open("xb", 0)) for n in form.FILES}
             self._append(form.TABLES, tables.block)
             self._append(form.COMMANDS, _csv([names]))
             self._append(form.ABOUT, _json(header | dict(about), indent=2))

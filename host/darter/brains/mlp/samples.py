@@ -1,13 +1,13 @@
 """Files of samples to calibrate or test a network with."""
 
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from darter.errors import InputError
+from darter.npy import is_saved_array, open_npy
 
 MAX_SAMPLES = 20_000
 MAX_VALUES = 1 << 24
@@ -15,22 +15,13 @@ MAX_VALUES = 1 << 24
 
 def load_samples(path: Path) -> NDArray[Any]:
     """A stack from a .npy file, which is mapped and not read, or a text table with a row each."""
-    with path.open("rb") as file:
-        magic = file.read(6)
-    if magic.startswith((b"PK\x03\x04", b"\x80")):
-        raise InputError(f"{path}: this is an archive or a pickle; save one array with numpy.save")
-    if magic != np.lib.format.MAGIC_PREFIX:
-        from darter.tabular import Table
+    if is_saved_array(path):
+        return open_npy(path)
 
-        table = Table(path, max_bytes=256 << 20)
-        return table.read().matrix(table.data_columns)
-    try:
-        samples: NDArray[Any] = np.load(path, mmap_mode="r")
-    except (ValueError, TypeError, SyntaxError, TokenError, EOFError, OverflowError):
-        raise InputError(
-            f"{path}: this is damaged, cut short, or holds objects and not numbers"
-        ) from None
-    return samples
+    from darter.tabular import Table
+
+    table = Table(path, max_bytes=256 << 20)
+    return table.read().matrix(table.data_columns)
 
 
 def as_rows(

@@ -48,15 +48,23 @@ def open_source(
         from darter.hil.sources.logged import open_log
 
         return nullcontext(open_log(Log(spec), tables, usual_fps))
+    return _open_file(spec, tables, fps, usual_fps, bits)
+
+
+def _open_file(
+    spec: str, tables: Tables, fps: float | None, usual_fps: float, bits: int | None
+) -> AbstractContextManager[Source]:
     path = Path(spec)
     if not spec or not path.exists():
         raise InputError(f"there is no file {spec}: a source is sim, camera:N, a file or a folder")
+    if path.name in log_format.FILES and is_log(str(path.parent)):
+        raise InputError(f"{path} is part of a log: to replay it, give its folder, {path.parent}")
 
     from darter.hil.sources import stills, video
 
     if path.is_dir() or path.suffix.lower() in stills.IMAGE_SUFFIXES:
         return nullcontext(stills.open_images(path, tables, fps or usual_fps, bits))
-    if path.suffix.lower() == ".npy":
+    if path.suffix.lower() in (".npy", ".npz"):
         return nullcontext(stills.open_stack(path, tables, fps or usual_fps, bits))
     return video.open_video(path, tables, fps, usual_fps)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from darter._core import encode_sense
 from darter.errors import InputError
 from darter.hil.sources.base import Sample, Source
 from darter.hil.sources.pictures import Framer, check_size, white_level
+from darter.npy import open_npy
 from darter.tables import Tables
 
 IMAGE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
@@ -74,10 +74,7 @@ def _pages(file: Path) -> Iterator[NDArray[Any]]:
 
 def open_stack(path: Path, tables: Tables, fps: float, bits: int | None) -> Source:
     """Pictures for a brain that sees, or any other brain's samples in the user's units."""
-    try:
-        stack = np.lib.format.open_memmap(path, "r")
-    except (ValueError, EOFError, OverflowError, SyntaxError, TypeError, TokenError) as error:
-        raise InputError(f"cannot read {path} as a .npy array of numbers: {error}") from None
+    stack = open_npy(path)
     if not stack.size or not stack.ndim:
         raise InputError(f"{path} holds no samples: its shape is {stack.shape}")
     warnings: list[str] = []
@@ -86,6 +83,11 @@ def open_stack(path: Path, tables: Tables, fps: float, bits: int | None) -> Sour
             raise InputError(
                 f"{path}: frames must have shape (n, height, width), or that with 1, 3 or 4 "
                 f"channels last, not {stack.shape}"
+            )
+        if stack.ndim == 3 and stack.shape[2] in (3, 4) and tables.shape.width > 4:
+            raise InputError(
+                f"{path}: an array of shape {stack.shape} is one colour picture. For a stack, "
+                "put the frames along a first axis"
             )
         check_size(path, stack.shape[2], stack.shape[1])
         framer, white = Framer(tables, path, warnings), white_level(path, stack, bits)
