@@ -1,6 +1,7 @@
 import csv
 import json
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -194,3 +195,24 @@ def test_mcap_holds_every_topic(hunt, tmp_path):
     assert topics["/eye"][1][0] - topics["/eye"][0][0] == 5_000_000
     with pytest.raises(InputError, match="exists"):
         export_mcap(log, path)
+
+
+def test_the_zeros_that_a_power_cut_leaves_are_not_frames(hunt, tmp_path):
+    folder = shutil.copytree(hunt, tmp_path / "log")
+    with (folder / "frames.bin").open("ab") as file:
+        file.write(bytes(1 << 16))
+    assert len(Log(folder)) == 600
+
+
+def test_records_of_other_bytes_are_refused(refusal, hunt, tmp_path):
+    folder = shutil.copytree(hunt, tmp_path / "log")
+    with (folder / "frames.bin").open("r+b") as file:
+        file.seek(100_000)
+        file.write(np.random.default_rng(0).bytes(8192))
+    export = ["export", "mcap", folder, "--out", tmp_path / "log.mcap"]
+    for command in (["report", folder], ["hil", "--source", folder], export):
+        assert "impossible records" in refusal(*command)
+
+
+def test_a_file_of_a_log_leads_to_its_folder(refusal, hunt):
+    assert "give its folder" in refusal("hil", "--source", hunt / "commands.csv")

@@ -23,6 +23,15 @@ if TYPE_CHECKING:
 MAX_TEXT_BYTES = 256 << 20
 
 _PIECE_BYTES = 8 << 20
+_LONGEST_S = 1e9
+
+
+def _written(records: Records) -> Records:
+    """After a power cut, a file can end in zeros that were never written. They are not frames."""
+    count = len(records)
+    while count and not records[count - 1].tobytes().lstrip(b"\0"):
+        count -= 1
+    return records[:count]
 
 
 class Stretch:
@@ -41,7 +50,17 @@ class Stretch:
     def pieces(self) -> Iterator["Stretch"]:
         """Consecutive stretches of a few megabytes."""
         count = max(1, _PIECE_BYTES // self.records.itemsize)
-        return (self[start : start + count] for start in range(0, len(self), count))
+        return (self[start : start + count]._checked() for start in range(0, len(self), count))
+
+    def _checked(self) -> "Stretch":
+        """Records carry no checksum, but bytes from elsewhere seldom pass for a heading."""
+        time_s = self.records["time_s"]
+        sound = (self.records["flags"] <= sum(Flag)) & (time_s >= 0) & (time_s < _LONGEST_S)
+        if not sound.all():
+            raise InputError(
+                f"{self.log.folder}: the log is damaged ({form.RECORDS} has impossible records)"
+            )
+        return self
 
     def flagged(self, flag: Flag) -> NDArray[np.bool_]:
         return np.asarray(self.records["flags"] & flag.value, bool)
@@ -124,7 +143,8 @@ class Log(Stretch):
         path = self.folder / form.RECORDS
         count = path.stat().st_size // dtype.itemsize
         records = np.memmap(path, dtype, "r", shape=count) if count else np.zeros(0, dtype)
-        super().__init__(self, np.asarray(records))
+        super().__init__(self, _written(np.asarray(records)))
+        next(self.pieces(), None)  # the rest is checked as it is read
 
     def _text(self, name: str) -> str:
         path = self.folder / name
@@ -145,7 +165,7 @@ class Log(Stretch):
 
     @cached_property
     def trials(self) -> list[Trial]:
-        starts = np.flatnonzero(np.diff(self.records["trial"])) + 1
+        starts = np.flatnonzero(np.diff(self._checked().records["trial"])) + 1
         return [Trial(self, part) for part in np.split(self.records, starts) if len(part)]
 
     def replay(self) -> Iterator[tuple[Stretch, Bytes]]:
