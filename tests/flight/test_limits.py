@@ -43,3 +43,16 @@ def test_nothing_is_written_for_a_refused_configuration(refusal, tmp_path, comma
     message = refusal(*command, "--out", tmp_path / "out", "--set", "body.speed_mps=4")
     assert "above the guard's limit of 3 m/s" in message
     assert not (tmp_path / "out").exists()
+
+
+def test_a_bad_link_is_named_before_the_camera_and_the_keyboard(refusal):
+    assert "not 'radio:/0'" in refusal("fly", "--link", "radio:/0")
+
+
+def test_an_export_replaces_a_bundle_but_not_an_edited_adapter(darter, refusal, tmp_path):
+    darter("export", "c", "--out", tmp_path)
+    darter("export", "c", "--out", tmp_path, "--preset", "nano-drone")
+    (tmp_path / "crazyflie/darter_app.c").write_text("/* mine */")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.[ch]")}
+    assert "darter_app.c has been changed" in refusal("export", "c", "--out", tmp_path)
+    assert before == {path: path.read_bytes() for path in before}

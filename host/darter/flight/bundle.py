@@ -8,6 +8,7 @@ from typing import Any
 from darter.build.embed import c_array
 from darter.build.sources import CORE
 from darter.config import Config
+from darter.errors import InputError
 from darter.flight.plan import plan_initializer
 from darter.hunt import check_fit
 from darter.layout import FIRMWARE
@@ -65,6 +66,12 @@ def bundle(config: Config, tables: Tables) -> dict[str, str]:
 
 
 def write_files(files: Mapping[str, str], folder: Path) -> None:
+    """Replaces an earlier bundle, unless its adapter, which users edit, would lose changes."""
+    for name, text in files.items():
+        path = folder / name
+        is_adapter = path.name == Path(CRAZYFLIE_APP).name and path.exists()
+        if is_adapter and path.read_text("utf-8", "replace") != text:
+            raise InputError(f"{path} has been changed: move it, or give another --out")
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, "utf-8")

@@ -110,11 +110,15 @@ class Vehicle:
         self._link.commander.send_notify_setpoint_stop()
 
 
+def check_uri(uri: str) -> None:
+    if uri.partition("://")[0] not in ("radio", "usb", "udp", "tcp"):
+        raise InputError(f"a link is a cflib URI such as radio://0/80/2M/E7E7E7E7E7, not {uri!r}")
+
+
 @contextmanager
 def connect(uri: str) -> Iterator[Vehicle]:
     """Opens the one link that is named. It never scans."""
-    if uri.partition("://")[0] not in ("radio", "usb", "udp", "tcp"):
-        raise InputError(f"a link is a cflib URI such as radio://0/80/2M/E7E7E7E7E7, not {uri!r}")
+    check_uri(uri)
     with needs_extra("drone"):
         from cflib import crtp
         from cflib.crazyflie import Crazyflie

@@ -11,7 +11,7 @@ from darter.config import Config
 from darter.errors import InputError, RunError
 from darter.flight import keyboard
 from darter.flight._flight import Setpoint
-from darter.flight.crazyflie import Pose, connect
+from darter.flight.crazyflie import Pose, check_uri, connect
 from darter.flight.plan import pack_plan
 from darter.flight.preflight import Check, preflight
 from darter.flight.session import Eye, Session
@@ -70,9 +70,10 @@ def _landing_on_signals(session: Session) -> Iterator[None]:
         yield
 
 
-def _refuse_unflyable(config: Config, tables: Tables, source: str | None) -> str:
+def _refuse_unflyable(config: Config, tables: Tables, link: str, source: str | None) -> str:
     pack_plan(config)
     check_fit(config, tables)
+    check_uri(link)
     if not source or not source.startswith("camera:"):
         raise InputError("flying needs live pictures from the vehicle: give --source camera:N")
     return source
@@ -80,7 +81,7 @@ def _refuse_unflyable(config: Config, tables: Tables, source: str | None) -> str
 
 def check_vehicle(config: Config, tables: Tables, link: str, source: str | None) -> list[Check]:
     """The pre-flight checks alone."""
-    source = _refuse_unflyable(config, tables, source)
+    source = _refuse_unflyable(config, tables, link, source)
     with open_source(source, tables, config) as camera, connect(link) as vehicle:
         return preflight(config, vehicle, camera)
 
@@ -97,7 +98,7 @@ def fly(
     dry_run: bool = False,
 ) -> dict[str, Any]:
     """Nothing skips the checks. On a dry run, which cannot move the vehicle, they may fail."""
-    source = _refuse_unflyable(config, tables, source)
+    source = _refuse_unflyable(config, tables, link, source)
     check_unused(log)
     with ExitStack() as stack:
         operator = stack.enter_context(keyboard.open_keyboard())
