@@ -38,6 +38,14 @@ def test_tables_as_a_spreadsheet_saves_them(tmp_path):
     assert edge_list(load(tmp_path, saved(NODES), saved(EDGES))) == edge_list(load(tmp_path))
 
 
+def test_neurons_may_have_names_in_place_of_numbers(tmp_path):
+    nodes = "Neuron,Type\nASHL,sensory\nAVAL,\nDA1,DN-VNC\n"
+    edges = "pre,post,weight\nASHL,AVAL,2\nAVAL,DA1,3\nASHL,DA1,1\n"
+    assert edge_list(load(tmp_path, nodes, edges)) == edge_list(load(tmp_path))
+    with pytest.raises(InputError, match="'AVAR' is not in the node table"):
+        load(tmp_path, nodes, edges + "ASHL,AVAR,1\n")
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

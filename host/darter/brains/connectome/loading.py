@@ -15,7 +15,7 @@ from darter.errors import InputError, unknown
 from darter.progress import Progress, silent
 from darter.tabular import Table
 
-Ids = NDArray[np.int64]
+Ids = NDArray[np.int64] | NDArray[np.object_]  # numbers, or names such as AVAL
 Edges = tuple[Indices, Indices, Singles]  # sources, targets, counts
 
 INPUT_TYPES = ("sensory", "ol_sensory")
@@ -32,6 +32,10 @@ class _Nodes:
     ids: Ids
     cell_types: Indices
     type_names: list[str]
+
+    @property
+    def are_named(self) -> bool:
+        return self.ids.dtype == object
 
     def positions(self, ids: Ids | pa.Array) -> Indices:
         """Where each id is among the nodes, or -1."""
@@ -121,11 +125,12 @@ def _assemble(
 
 def _text_nodes(path: Path) -> _Nodes:
     table = Table(path, MAX_NODE_BYTES)
-    ids = table.require("skid", "id", "bodyId", "root_id", "neuron")
+    ids = table.require("skid", "id", "bodyId", "root_id", "neuron", "name")
     types = table.require("celltype", "superclass", "type", "class")
     rows = table.read([ids, types])
     names, codes = rows.categories(types)
-    return _Nodes(rows.integers(ids), codes, [name or _UNTYPED for name in names])
+    found = rows.integers(ids) if rows.is_numeric(ids) else rows.text(ids)
+    return _Nodes(found, codes, [name or _UNTYPED for name in names])
 
 
 def _text_edges(path: Path, nodes: _Nodes) -> Iterator[Edges]:
@@ -134,7 +139,8 @@ def _text_edges(path: Path, nodes: _Nodes) -> Iterator[Edges]:
     post = table.require("post", "target", "body_post", "post_root_id")
     weight = table.require("weight", "count", "syn_count")
     for rows in table.batches([pre, post, weight]):
-        sources, targets = (nodes.positions(rows.integers(end)) for end in (pre, post))
+        read = rows.text if nodes.are_named else rows.integers
+        sources, targets = (nodes.positions(read(end)) for end in (pre, post))
         counts = rows.numbers(weight)
         for column, wrong, problem in (
             (pre, sources < 0, "is not in the node table"),
@@ -179,6 +185,8 @@ def _feather_nodes(path: Path) -> _Nodes:
 
 def _feather_edges(path: Path, nodes: _Nodes) -> Iterator[Edges]:
     """Most of the release's rows join untraced fragments, which are left out."""
+    if nodes.are_named:
+        raise InputError(f"{path}: these edges join numbered neurons, but the nodes have names")
     schema = pa.schema({"body_pre": pa.int64(), "body_post": pa.int64(), "weight": pa.uint32()})
     for batch in _grouped(_feather_batches(path, schema, MAX_EDGE_BYTES)):
         counts = batch["weight"].fill_null(0).to_numpy().astype(np.float32)
