@@ -71,10 +71,6 @@ class Board(_Part):
     """Whether it takes its inputs over darter's link, rather than from sensors of its own."""
     flashing: Flashing = Flashing(routes=())
 
-    @property
-    def max_baud(self) -> int:
-        return max((self.baud, *self.bauds))
-
 
 class Library(_Part):
     """A target whose firmware is someone else's, into which darter's code is linked."""

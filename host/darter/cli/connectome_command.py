@@ -8,14 +8,12 @@ import click
 
 from darter.brains.connectome import driving, runs
 from darter.brains.connectome.recipe import POLICIES, Recipe
-from darter.cli.options import FILE, Callback, seed_option
+from darter.cli.options import FILE, NEW_FILE, Callback, seed_option
 from darter.cli.output import emit, json_option, progress_display
 from darter.errors import InputError, RunError
 from darter.hil.ports import DEFAULT_BAUD
 from darter.hil.targets import open_target
 from darter.sim.street import WORLDS
-
-NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def _count(name: str, most: int, meaning: str) -> Callable[[Callback], Callback]:
