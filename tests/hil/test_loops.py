@@ -176,8 +176,11 @@ def test_an_emulated_boards_reset_is_survived_and_its_cause_is_logged(tmp_path):
 
 def test_the_real_video_gives_the_same_commands_on_an_emulated_board(shared_data, darter, tmp_path):
     video = shared_data / "video" / "swinging_object.mp4"
+    wide = ["--set", "camera.width=160", "--set", "camera.height=90"]  # 64×64 is too coarse for it
     for name, target in (("desktop", "desktop"), ("board", "emu:stm32f405")):
-        result = darter("hil", "--target", target, "--source", video, "--log", tmp_path / name)
-        assert result["frames"] == 326
+        options = ["--target", target, "--source", video, "--log", tmp_path / name]
+        assert darter("hil", *options, *wide)["frames"] == 326
     assert len({(log / "commands.csv").read_bytes() for log in tmp_path.iterdir()}) == 1
-    assert Log(tmp_path / "board").commands["tracking"].any()
+    commands = Log(tmp_path / "board").commands
+    found = commands["prey_x"][48], commands["prey_y"][48]
+    assert found == pytest.approx((250 / 3, 120 / 3), abs=2.5)  # the model-labelled centre
