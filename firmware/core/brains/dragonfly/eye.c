@@ -36,7 +36,8 @@ static void anchor(darter_eye *eye, const darter_dragonfly_tables *tables,
 
 void darter_eye_reset(darter_eye *eye, const darter_dragonfly_tables *tables)
 {
-    *eye = (darter_eye){.last_dt = 1};
+    darter_fill(eye, 0, sizeof *eye);
+    eye->last_dt = 1;
     darter_search_reset(&eye->search);
     darter_memory memory = darter_memory_at(tables, eye + 1);
     anchor(eye, tables, &memory);
@@ -156,7 +157,8 @@ void darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *tables,
 {
     const darter_memory memory = darter_memory_at(tables, eye + 1);
     const darter_view view = {&tables->optics, &eye->gaze, glance->pixels};
-    const darter_scene scene = {&tables->eye, &view, &memory, &eye->search, glance->dt};
+    const darter_scene scene = {&tables->eye, &view,         &memory,
+                                &eye->search, &eye->scratch, glance->dt};
     darter_attention *attention = &eye->attention;
     const bool was_tracking = attention->phase == DARTER_ATTENTION_TRACKING;
     prey->tracking = false;

@@ -9,7 +9,8 @@ typedef struct {
     darter_gaze gaze;
     darter_search search;
     darter_attention attention;
-    darter_rotation turn; /* over the last interval */
+    darter_window scratch; /* here, since a flight controller's task has little stack */
+    darter_rotation turn;  /* over the last interval */
     int32_t last_dt, anchor_age;
     darter_zone ignored;
     int32_t ignore_for; /* time */

@@ -105,7 +105,7 @@ static void visit(pass *run, darter_point at)
             (darter_point){patch.left * DARTER_Q16 + half, patch.top * DARTER_Q16 + half}, half)) {
         return;
     }
-    int16_t greys[DARTER_TILE_SIDE * DARTER_TILE_SIDE];
+    int16_t *greys = scene->scratch->greys;
     bool inside = darter_sample(scene->view, &patch, greys);
     run->effort -= DARTER_VISIT_EFFORT + !inside;
     if (is_due_for_survey(run, tile, at)) {

@@ -5,6 +5,7 @@
 #define DARTER_DRAGONFLY_SEARCH_H
 
 #include "slip.h"
+#include "window.h"
 
 #define DARTER_PASS_MARK 256
 
@@ -38,6 +39,7 @@ typedef struct {
     const darter_view *view;
     const darter_memory *memory;
     const darter_search *search;
+    darter_window *scratch;
     int32_t dt;
 } darter_scene;
 

@@ -43,7 +43,7 @@
 #define REACH_PER_AREA 80 /* Q4 */
 
 typedef struct {
-    darter_window window;
+    darter_window *window;
     darter_zone focus;
     bool plain, leapt;
     int32_t noise; /* grey, of a sample under the prey */
@@ -97,7 +97,7 @@ static darter_patch patch_around(darter_point place, int32_t reach, int32_t side
 
 static void remove_background(darter_target *target, const darter_scene *scene, reading *read)
 {
-    darter_window *window = &read->window;
+    darter_window *window = read->window;
     const darter_memory *memory = scene->memory;
     bool remembers = scene->eye->sees & DARTER_SEES_MOTION;
     /* A large prey's own blur reaches the rim. */
@@ -138,7 +138,7 @@ static void look(darter_target *target, const darter_scene *scene, reading *read
     const int32_t side = scene->eye->window;
     int32_t slack = darter_sqrt((uint32_t)target->filter.place_doubt >> 8) * GATE_DEVIATIONS * 4;
     int32_t gate = darter_min(slack + target->reach / 256 * GATE_REACHES, MOST_REACH);
-    darter_window *window = &read->window;
+    darter_window *window = read->window;
     window->patch = patch_around(
         predicted,
         darter_max(target->reach, darter_min(gate / 256 * WINDOW_GATES, side * DARTER_Q16)), side);
@@ -222,7 +222,7 @@ static void adopt(darter_target *target, const reading *read, int32_t dt, bool t
     if (!crowded && !read->leapt) {
         correct_reach(target, read, trust);
     }
-    const int32_t stride = read->window.patch.stride;
+    const int32_t stride = read->window->patch.stride;
     int32_t area =
         darter_min(darter_ratio(crowded ? allowed : read->sums.mass, read->depth) >> 4, 32 * 4096) *
         stride * stride;
@@ -245,7 +245,7 @@ static bool swap_with_opposite(darter_target *target, const darter_scene *scene,
     int32_t strength =
         darter_max(read->expected * RIVAL_SHARE / 256, read->noise * RIVAL_NOISES / 256);
     darter_point rival =
-        darter_centroid_peak(&read->window, (darter_zone){place, MOST_REACH}, -1, strength);
+        darter_centroid_peak(read->window, (darter_zone){place, MOST_REACH}, -1, strength);
     darter_point velocity = target->filter.velocity;
     int32_t closing = darter_mul(velocity.x, rival.x - place.x, 24) +
                       darter_mul(velocity.y, rival.y - place.y, 24);
@@ -253,9 +253,9 @@ static bool swap_with_opposite(darter_target *target, const darter_scene *scene,
         return false;
     }
     /* Bright prey is the rarer, so it must also stand out more than the dark does. */
-    if (target->polarity < 0 && darter_window_salience(&read->window, rival) +
-                                        darter_window_salience(&read->window, place) <
-                                    read->noise * 2) {
+    if (target->polarity < 0 &&
+        darter_window_salience(read->window, rival) + darter_window_salience(read->window, place) <
+            read->noise * 2) {
         return false;
     }
     darter_target_begin(target, scene->eye,
@@ -271,6 +271,7 @@ int32_t darter_target_follow(darter_target *target, const darter_scene *scene, b
         DARTER_VARIANCE_MAX);
     darter_filter_predict(&target->filter, scene->dt, agility);
     reading read;
+    read.window = scene->scratch;
     look(target, scene, &read);
     bool seen = read.clarity > LEAST_CLARITY && read.sums.mass > read.expected * LEAST_SHARE / 256;
     if (seen) {
@@ -288,7 +289,7 @@ int32_t darter_target_follow(darter_target *target, const darter_scene *scene, b
             .tolerance = target->noise * GHOST_NOISES / 256,
             .share = darter_share(scene->dt, scene->search->memory_span / 256 * LEARNING_SPAN),
             .parity = target->odd_rows};
-        darter_window_remember(&read.window, scene->memory, &lesson);
+        darter_window_remember(read.window, scene->memory, &lesson);
     }
     return seen ? read.clarity : 0;
 }
