@@ -53,7 +53,10 @@ cdef int write_sense(darter_sense *sense, gyro, dt) except -1:
             sense.gyro[axis] = <int32_t>lround(rates[axis] * DARTER_RATE_ONE)
         sense.flags = DARTER_SENSE_GYRO
     if dt is not None:
-        interval = dt
+        try:
+            interval = dt
+        except TypeError:
+            raise InputError(f"dt must be a number of seconds, not {dt!r}") from None
         if not 0 < interval <= MAX_INTERVAL:
             raise InputError(f"dt must be above 0 and at most {MAX_INTERVAL:g} s, not {interval:g}")
         sense.dt_us = <uint32_t>max(1.0, interval * 1e6 + 0.5)
@@ -166,9 +169,9 @@ cdef class Core:
         """Steps through a stack of frames. gyro has a row a frame; dt is one value or one a frame."""
         cdef cnp.ndarray pixels = self.checked_frames(frames, 3)
         cdef Py_ssize_t i, count = len(pixels)
-        rates = [None] * count if gyro is None else np.asarray(gyro).tolist()
+        rates = [None] * count if gyro is None else np.asarray(gyro, object).tolist()
         intervals = [dt] * count if np.ndim(dt) == 0 else dt
-        if np.ndim(rates) == 0 or len(rates) != count or len(intervals) != count:
+        if not isinstance(rates, list) or len(rates) != count or len(intervals) != count:
             raise InputError(f"gyro and dt need one entry for each of the {count} frames")
         cdef cnp.ndarray senses = np.empty((count, sizeof(darter_sense)), np.uint8)
         for i in range(count):

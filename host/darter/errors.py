@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+_MOST_CHOICES = 12
+
 
 class InputError(ValueError):
     """Something that the user gave or asked for cannot be used. Exit status 2."""
@@ -14,10 +16,11 @@ class RunError(RuntimeError):
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:
-    """The error for a misspelt name, with the nearest choice or else all of them."""
+    """The error for a misspelt name, with the nearest choice or else a list."""
     known = sorted(choices)
     nearest = get_close_matches(name.lower(), known, n=1, cutoff=0.5)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(known)}"
+    some = ", ".join(known[:_MOST_CHOICES]) + (", …" if len(known) > _MOST_CHOICES else "")
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {some}"
     return InputError(f"unknown {kind} {name!r}: {hint}")
 
 

@@ -48,6 +48,7 @@ def test_files_as_people_save_them(tmp_path, text, encoding):
         ("[prey]\nrange_m = [2, 1]", "low, high"),
         ('mode = "chase"', "'intercept' or 'avoid'"),
         ("[camera]\nwidth = 21\nfov_deg = 120", "top to bottom"),
+        ("# nothing yet", "no settings"),
         ("camera = 3", "camera"),
         ("format = 2", "format"),
     ],

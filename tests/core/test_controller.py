@@ -68,6 +68,7 @@ def test_memory_layout_does_not_matter(flight):
         ({"gyro": (0, 0, 500)}, "rad/s"),
         ({"gyro": (0, 0)}, "three rates"),
         ({"gyro": 1.0}, "three rates"),
+        ({"dt": "soon"}, "dt"),
         ({"dt": 0}, "dt"),
         ({"dt": np.nan}, "dt"),
     ],
@@ -92,7 +93,7 @@ BLOCK = Controller(Config()).tables.block
 def test_any_flipped_bit_in_a_table_is_refused(bit):
     damaged = bytearray(BLOCK)
     damaged[bit // 8] ^= 1 << bit % 8
-    with pytest.raises(InputError, match="damaged|not a darter"):
+    with pytest.raises(InputError, match=r"damaged|not a darter"):
         Tables(bytes(damaged))
 
 

@@ -128,3 +128,9 @@ def test_the_real_clip_is_followed_through_its_pan(shared_data):
         places.append(controller.step(grey).prey)
     for frame, label in {20: (378, 88), 48: (250, 120), 100: (43, 97)}.items():
         assert places[frame] == pytest.approx((np.array(label) - 1) / 3, abs=2.5)
+
+
+def test_soft_cloud_is_not_prey(controller):
+    cloud = 180 + cv2.resize(np.random.default_rng(2).normal(0, 6, (8, 8)), (64, 64), interpolation=cv2.INTER_CUBIC)
+    assert np.mean([c.tracking for c in watch(controller, cloud, lambda i: [], 400)]) < 0.01
+    assert watch(controller, cloud, drifting, 60)[-1].prey == pytest.approx(drifting(59)[0], abs=0.3)

@@ -64,3 +64,13 @@ def test_avoid_mode_turns_from_a_growing_image_only():
     steady = [controller.step(spot(sky(), [(35, 31.5)], seed=i), STILL) for i in range(300)]
     assert steady[-1].tracking
     assert not any(command.yaw_rate or command.pitch_rate for command in steady)
+
+
+@pytest.mark.parametrize("preset", ["dragonfly", "nano-drone"])
+@pytest.mark.parametrize("speed", [0, 0.3])
+def test_without_a_gyro_it_notices_a_body_that_does_not_turn(preset, speed):
+    commands = watch(Controller(Config.preset(preset)), sky(), lambda i: [(20 + speed * i, 30)], 90, gyro=None)
+    for i in range(15, 90):
+        assert commands[i].prey == pytest.approx((20 + speed * i, 30), abs=0.6)
+    assert (mean_rates(commands[50:])[0] > 1.5) == (speed > 0)
+    assert abs(mean_rates(commands[50:])[1]) < 1

@@ -52,6 +52,8 @@ class _Darter(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.exceptions.NoArgsIsHelpError:
+            raise
         except click.UsageError as error:
             _fail(error.format_message(), 2)
         except InputError as error:

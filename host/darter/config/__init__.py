@@ -90,6 +90,8 @@ def _read(path: Path) -> dict[str, Any]:
         raise InputError("this is not UTF-8 text: save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"this is not valid TOML: {error}") from None
+    if not content:
+        raise InputError("it holds no settings")
     return _lower_keys(content)
 
 

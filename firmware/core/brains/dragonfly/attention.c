@@ -54,15 +54,15 @@ static bool has_grown(const darter_attention *attention)
     return attention->last_area && attention->target.area > attention->last_area * 4 / 3;
 }
 
-static darter_attention_phase check(darter_attention *attention, int32_t clarity)
+static darter_attention_phase check(darter_attention *attention, int32_t clarity, int32_t wariness)
 {
-    attention->evidence +=
-        darter_min(clarity, MOST_EVIDENCE) - (attention->doubtful ? DOUBTFUL_TOLL : TOLL);
+    attention->evidence += darter_min(clarity, MOST_EVIDENCE) -
+                           (attention->doubtful ? DOUBTFUL_TOLL + (wariness - 256) / 3 : TOLL);
     if (attention->evidence < 0 || attention->target.age > LONGEST_CHECK) {
         return DARTER_ATTENTION_IDLE;
     }
     bool proven = attention->doubtful
-                      ? attention->evidence > DOUBTFUL_PROOF &&
+                      ? attention->evidence > DOUBTFUL_PROOF + (wariness - 256) * 10 &&
                             (attention->target.has_travelled || has_grown(attention))
                       : attention->evidence > PROOF;
     return proven ? DARTER_ATTENTION_TRACKING : DARTER_ATTENTION_CHECKING;
@@ -97,7 +97,7 @@ void darter_attention_step(darter_attention *attention, const darter_scene *scen
         attention->last_area = attention->target.age < CLARITY_MEMORY
                                    ? darter_max(attention->last_area, attention->target.area)
                                    : attention->last_area;
-        attention->phase = check(attention, clarity);
+        attention->phase = check(attention, clarity, scene->search->wariness);
     }
     /* A young track has not earned a long wait. */
     if (attention->unseen >

@@ -23,6 +23,8 @@
 #define FULL_SHIFT 60 /* of a pixel, by which resampling errors are at their worst */
 #define SLIP 9
 #define SMEAR 110
+#define TELLING_RIVAL 120 /* a score */
+#define MOST_WARINESS 1100
 #define DOUBTFUL_BLAME 81 /* of the threshold */
 #define GHOST_LIKENESS 140
 #define LANDMARK_STEEPNESS (12 * DARTER_GREY)
@@ -124,8 +126,23 @@ void darter_change_compare(darter_changes *changes, darter_search *search,
     }
 }
 
-void darter_change_review(const darter_changes *changes, darter_search *search,
-                          const darter_scene *scene)
+/* The best score away from the best suspect. Prey is one thing, whereas flaws come in crowds. */
+static int32_t rival_score(const darter_changes *changes)
+{
+    const darter_suspect *best = changes->suspects, *end = best + DARTER_SUSPECTS;
+    for (const darter_suspect *other = best; other < end; other++) {
+        best = other->score > best->score ? other : best;
+    }
+    int32_t rival = 0;
+    for (const darter_suspect *other = changes->suspects; other < end; other++) {
+        if (darter_abs(other->x - best->x) + darter_abs(other->y - best->y) > 8) {
+            rival = darter_max(rival, other->score);
+        }
+    }
+    return rival;
+}
+
+void darter_change_review(darter_changes *changes, darter_search *search, const darter_scene *scene)
 {
     if (changes->texture) {
         int32_t share =
@@ -148,7 +165,11 @@ void darter_change_review(const darter_changes *changes, darter_search *search,
     int32_t shift =
         darter_mul(angle, focal, 22) + darter_mul(darter_abs(gaze->travel[0]), focal, 37);
     search->moved = darter_clamp(shift * 256 / FULL_SHIFT, search->moved, 256);
-    search->flaws = (darter_flaws){search->mismatch + search->moved * SLIP, search->moved * SMEAR};
+    int32_t rival = changes->rival = rival_score(changes);
+    search->wariness += rival > TELLING_RIVAL ? search->wariness / 6 : -search->wariness / 256;
+    search->wariness = darter_clamp(search->wariness, 256, MOST_WARINESS);
+    int32_t resampling = search->moved * search->wariness / 256;
+    search->flaws = (darter_flaws){search->mismatch + resampling * SLIP, resampling * SMEAR};
 }
 
 /* How far a cell's background stands out from that two cells away. */

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     darter_suspect suspects[DARTER_SUSPECTS];
     int32_t excess, texture; /* greys, summed over tiles: unrest above the noise, and texture */
+    int32_t rival;           /* the score to stand clear of; set by the review */
 } darter_changes;
 
 /* Updates a tile's memory from its greys, and notes what stands out. */
@@ -27,7 +28,7 @@ void darter_change_compare(darter_changes *changes, darter_search *search,
                            const int16_t *greys, bool inside);
 
 /* Updates the search's opinion of the memory. */
-void darter_change_review(const darter_changes *changes, darter_search *search,
+void darter_change_review(darter_changes *changes, darter_search *search,
                           const darter_scene *scene);
 
 /* Its score is 0 if the suspect is cleared. */

@@ -97,9 +97,15 @@ static bool needs_anchor(const darter_eye *eye, const darter_scene *scene)
 static DARTER_NOINLINE bool follow_body(darter_eye *eye, const darter_dragonfly_tables *tables,
                                         const darter_scene *scene, const darter_glance *glance)
 {
+    eye->sweep = (darter_point){0, 0};
     if (!find_turn(eye, scene, glance)) {
-        int32_t angle = darter_abs(eye->turn.about[1]) + darter_abs(eye->turn.about[2]);
-        darter_target_doubt(&eye->attention.target, darter_mul(angle, tables->optics.focal, 24));
+        eye->sweep = (darter_point){darter_mul(eye->turn.about[2], tables->optics.focal, 24),
+                                    -darter_mul(eye->turn.about[1], tables->optics.focal, 24)};
+        darter_target_doubt(&eye->attention.target,
+                            darter_abs(eye->sweep.x) + darter_abs(eye->sweep.y));
+        if (eye->obedience.held) {
+            eye->turn = (darter_rotation){{0, 0, 0}};
+        }
     }
     eye->last_dt = glance->dt;
     eye->search.clock += (uint32_t)glance->dt;
@@ -171,7 +177,13 @@ void darter_eye_step(darter_eye *eye, const darter_dragonfly_tables *tables,
     darter_end_stage(probe, DARTER_STAGE_MOTION);
 
     if (attention->phase != DARTER_ATTENTION_IDLE) {
+        const darter_point *place = &attention->target.filter.place, before = *place;
         darter_attention_step(attention, &scene);
+        if (eye->sweep.x | eye->sweep.y) {
+            darter_obedience_step(&eye->obedience, eye->sweep,
+                                  (darter_point){place->x - before.x, place->y - before.y},
+                                  glance->dt);
+        }
         darter_end_stage(probe, DARTER_STAGE_ATTENTION);
         /* Without a gyro the whole memory has to be kept up, for its landmarks. */
         effort = !was_tracking || !glance->measured

@@ -3,12 +3,15 @@
 #define DARTER_DRAGONFLY_EYE_H
 
 #include "attention.h"
+#include "obedience.h"
 
 /* The memory's bytes follow it. */
 typedef struct {
     darter_gaze gaze;
     darter_search search;
     darter_attention attention;
+    darter_obedience obedience;
+    darter_point sweep;    /* pixels, of the last turn if it was only expected; otherwise zero */
     darter_window scratch; /* here, since a flight controller's task has little stack */
     darter_rotation turn;  /* over the last interval */
     int32_t last_dt, anchor_age;

@@ -25,7 +25,8 @@ typedef struct {
 
 void darter_search_reset(darter_search *search)
 {
-    *search = (darter_search){.noise = 16 * 2 * DARTER_GREY, .memory_span = FIRST_SPAN};
+    *search =
+        (darter_search){.noise = 16 * 2 * DARTER_GREY, .wariness = 256, .memory_span = FIRST_SPAN};
     darter_search_restart(search);
 }
 
@@ -157,6 +158,9 @@ static void judge_changes(pass *run)
     for (int i = 0; i < DARTER_SUSPECTS; i++) {
         if (run->changes.suspects[i].score) {
             darter_candidate found = darter_change_judge(run->changes.suspects + i, scene);
+            if (run->search->moved == 256 && found.score < 2 * run->changes.rival) {
+                continue;
+            }
             run->best = would_beat(run, &found, &run->best) ? found : run->best;
         }
     }

@@ -19,10 +19,11 @@ typedef struct {
 } darter_candidate;
 
 typedef struct {
-    uint32_t clock;      /* time, kept by the caller */
-    int32_t noise;       /* grey ×16: the mean size of a pixel's noise */
-    int32_t mismatch;    /* Q16: the share of texture that shows as change when nothing moves */
-    int32_t moved;       /* Q8, up to 1: how far sampling has left the anchor's own grid */
+    uint32_t clock;   /* time, kept by the caller */
+    int32_t noise;    /* grey ×16: the mean size of a pixel's noise */
+    int32_t mismatch; /* Q16: the share of texture that shows as change when nothing moves */
+    int32_t moved;    /* Q8, up to 1: how far sampling has left the anchor's own grid */
+    int32_t wariness; /* Q8, from 1: raised while flaws keep passing for prey, as with aliasing */
     int32_t memory_span; /* time over which the background is averaged */
     int32_t exposure;    /* the gain of the tile visited last */
     darter_flaws flaws;

@@ -15,7 +15,7 @@
 #define CLUTTER_STRAYS 1  /* sixteenths of the rim */
 #define NOISE_MEMORY DARTER_MILLISECONDS(30)
 #define AREA_MEMORY DARTER_MILLISECONDS(26)
-#define BLAME_SHARE 38
+#define BLAME_SHARE 44
 #define GHOST_REACH (420 * 256) /* pixels */
 #define GHOST_FLOOR 510         /* in noises */
 #define GHOST_NOISES 310
@@ -39,6 +39,8 @@
 #define HALF_TRUST 28             /* clarity², whole */
 #define FITTING_SPREAD (480 * 16) /* Q16 reaches² */
 #define RESIZE_GAIN 42            /* Q4 */
+#define SURE_CLARITY 2500
+#define ALONE_NOISES 30 /* Q4 */
 #define RESIZE_CLARITY 1536
 #define REACH_PER_AREA 80 /* Q4 */
 
@@ -264,6 +266,17 @@ static bool swap_with_opposite(darter_target *target, const darter_scene *scene,
     return true;
 }
 
+/* A plane cannot follow soft shading such as cloud, so a faint target must also stand out alone. */
+static bool is_shading(const darter_target *target, const darter_scene *scene, const reading *read)
+{
+    if (!read->plain || read->clarity > SURE_CLARITY || !scene->eye->tracking_effort) {
+        return false;
+    }
+    darter_spot spot = darter_spot_at(
+        scene->view, darter_view_locate(scene->view, read->focus.centre), target->polarity);
+    return spot.contrast < darter_search_grain(scene->search) * ALONE_NOISES / 256;
+}
+
 int32_t darter_target_follow(darter_target *target, const darter_scene *scene, bool trusted)
 {
     int32_t agility = darter_limit(
@@ -274,6 +287,7 @@ int32_t darter_target_follow(darter_target *target, const darter_scene *scene, b
     read.window = scene->scratch;
     look(target, scene, &read);
     bool seen = read.clarity > LEAST_CLARITY && read.sums.mass > read.expected * LEAST_SHARE / 256;
+    seen = seen && !is_shading(target, scene, &read);
     if (seen) {
         adopt(target, &read, scene->dt, trusted);
     }
