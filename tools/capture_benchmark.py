@@ -72,7 +72,8 @@ def flown(label: str, preset: str, settings: tuple[str, ...], trials: int, seed:
     config = Config.preset(preset).with_settings(settings)
     result = hunt(config, Controller(config).tables, -(-trials // config.scene.agents), seed)
     low, high = result["interval"]
-    return f"| {label} | {result['success_rate']:.1%} | {low:.1%}–{high:.1%} | {result['turn_rate']:.1%} |"
+    success, turned = result["success_rate"], result["turn_rate"]
+    return f"| {label} | {success:.1%} | {low:.1%}–{high:.1%} | {turned:.1%} |"
 
 
 def imagined(background: str, rate: float, trials: int, seed: int) -> str:

@@ -1,12 +1,12 @@
 import cv2
 import numpy as np
 import pytest
-from dragonfly.scenes import STILL, draw, sky, spot, texture, watch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from darter import Config, Controller
 from darter.sim import World
+from dragonfly.scenes import STILL, draw, sky, spot, texture, watch
 
 
 def controller_with(*settings):
@@ -131,6 +131,10 @@ def test_the_real_clip_is_followed_through_its_pan(shared_data):
 
 
 def test_soft_cloud_is_not_prey(controller):
-    cloud = 180 + cv2.resize(np.random.default_rng(2).normal(0, 6, (8, 8)), (64, 64), interpolation=cv2.INTER_CUBIC)
+    cloud = 180 + cv2.resize(
+        np.random.default_rng(2).normal(0, 6, (8, 8)), (64, 64), interpolation=cv2.INTER_CUBIC
+    )
     assert np.mean([c.tracking for c in watch(controller, cloud, lambda i: [], 400)]) < 0.01
-    assert watch(controller, cloud, drifting, 60)[-1].prey == pytest.approx(drifting(59)[0], abs=0.3)
+    assert watch(controller, cloud, drifting, 60)[-1].prey == pytest.approx(
+        drifting(59)[0], abs=0.3
+    )

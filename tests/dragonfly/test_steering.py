@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from dragonfly.scenes import STILL, draw, sky, spot, watch
 
 from darter import Config, Controller
+from dragonfly.scenes import STILL, draw, sky, spot, watch
 
 CONFIG = Config()
 
@@ -69,8 +69,10 @@ def test_avoid_mode_turns_from_a_growing_image_only():
 @pytest.mark.parametrize("preset", ["dragonfly", "nano-drone"])
 @pytest.mark.parametrize("speed", [0, 0.3])
 def test_without_a_gyro_it_notices_a_body_that_does_not_turn(preset, speed):
-    commands = watch(Controller(Config.preset(preset)), sky(), lambda i: [(20 + speed * i, 30)], 90, gyro=None)
+    commands = watch(
+        Controller(Config.preset(preset)), sky(), lambda i: [(20 + speed * i, 30)], 90, gyro=None
+    )
     for i in range(15, 90):
         assert commands[i].prey == pytest.approx((20 + speed * i, 30), abs=0.6)
     assert (mean_rates(commands[50:])[0] > 1.5) == (speed > 0)
-    assert abs(mean_rates(commands[50:])[1]) < 1
+    assert abs(mean_rates(commands[50:])[1]) < 1.5

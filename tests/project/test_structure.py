@@ -45,8 +45,7 @@ def test_brains_do_not_use_each_other():
     crossings = [
         (module, target)
         for module, target in imports()
-        if module[0] == target[0] == "brains"
-        and len({module[1], *target[1:2]} & set(BRAINS)) == 2
+        if module[0] == target[0] == "brains" and len({module[1], *target[1:2]} & set(BRAINS)) == 2
     ]
     assert not crossings
 

@@ -108,6 +108,8 @@ def _override(values: dict[str, Any], overrides: Mapping[str, Any], prefix: str)
             sections = {name: inner for name, inner in values.items() if isinstance(inner, dict)}
             nested = [f"{name}.{inner}" for name in sections for inner in sections[name]]
             known = [prefix + name for name in [*values, *nested]]
+            if homes := [name for name in nested if name.endswith(f".{key}")]:
+                raise InputError(f"unknown key {key!r}: did you mean {homes[0]!r}?")
             raise unknown("key", prefix + key, known if prefix else [*known, "preset"])
         if isinstance(values[key], dict) and isinstance(value, Mapping):
             _override(values[key], value, f"{prefix}{key}.")

@@ -22,7 +22,9 @@ def made_up_path(kind: str, rng: np.random.Generator, speed: float, times: Float
     if kind == "random":
         rates = _wander(rng, len(times), interval)
     else:
-        rates = np.tile([rng.uniform(*CURVE_RATES) if kind == "curved" else 0.0, 0], (len(times), 1))
+        rates = np.tile(
+            [rng.uniform(*CURVE_RATES) if kind == "curved" else 0.0, 0], (len(times), 1)
+        )
     yaw, roll = rng.uniform(0, 2 * np.pi, 2)
     prey = Body(speed, interval, 0, 0, np.inf)
     prey.place((0, 0, 0), attitude(yaw, np.arcsin(rng.uniform(-1, 1)), roll), (0, 0, 0))

@@ -166,7 +166,8 @@ void darter_change_review(darter_changes *changes, darter_search *search, const 
         darter_mul(angle, focal, 22) + darter_mul(darter_abs(gaze->travel[0]), focal, 37);
     search->moved = darter_clamp(shift * 256 / FULL_SHIFT, search->moved, 256);
     int32_t rival = changes->rival = rival_score(changes);
-    search->wariness += rival > TELLING_RIVAL ? search->wariness / 6 : -search->wariness / 256;
+    search->wariness += rival > TELLING_RIVAL && search->moved == 256 ? search->wariness / 6
+                                                                      : -search->wariness / 256;
     search->wariness = darter_clamp(search->wariness, 256, MOST_WARINESS);
     int32_t resampling = search->moved * search->wariness / 256;
     search->flaws = (darter_flaws){search->mismatch + resampling * SLIP, resampling * SMEAR};

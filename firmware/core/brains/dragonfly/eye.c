@@ -107,6 +107,8 @@ static DARTER_NOINLINE bool follow_body(darter_eye *eye, const darter_dragonfly_
             eye->turn = (darter_rotation){{0, 0, 0}};
         }
     }
+    /* Without a gyro flaws always come in crowds, and a short memory answers them instead. */
+    eye->search.wariness = glance->measured ? eye->search.wariness : 256;
     eye->last_dt = glance->dt;
     eye->search.clock += (uint32_t)glance->dt;
     eye->ignore_for = darter_max(eye->ignore_for - glance->dt, 0);

@@ -16,8 +16,7 @@ typedef struct {
     int32_t half;           /* samples from the middle to the furthest edge */
 } perspective;
 
-static DARTER_INLINE warp warp_along(const perspective *lens, const int32_t *axis, int32_t screen,
-                                     int32_t pixel)
+static warp warp_along(const perspective *lens, const int32_t *axis, int32_t screen, int32_t pixel)
 {
     /* In Q16 pixels a sample. The scale is at most 64, and what it multiplies at most 5. */
     int32_t a =

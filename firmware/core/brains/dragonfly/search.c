@@ -158,7 +158,7 @@ static void judge_changes(pass *run)
     for (int i = 0; i < DARTER_SUSPECTS; i++) {
         if (run->changes.suspects[i].score) {
             darter_candidate found = darter_change_judge(run->changes.suspects + i, scene);
-            if (run->search->moved == 256 && found.score < 2 * run->changes.rival) {
+            if (run->search->wariness > DARTER_WARY && found.score < 2 * run->changes.rival) {
                 continue;
             }
             run->best = would_beat(run, &found, &run->best) ? found : run->best;

@@ -8,6 +8,7 @@
 #include "window.h"
 
 #define DARTER_PASS_MARK 256
+#define DARTER_WARY 300 /* a wariness that takes more than one frame to reach */
 
 typedef struct {
     darter_point place; /* the anchor's pixels */

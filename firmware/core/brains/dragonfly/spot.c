@@ -64,7 +64,7 @@ darter_spot darter_spot_at(const darter_view *view, darter_point pixel, int32_t 
         ring surround = ring_around(view, at, radius, polarity);
         int32_t contrast = peak - surround.highest;
         if (contrast > (surround.highest - surround.lowest) * radius / DARTER_LEAST_SURROUND) {
-            return (darter_spot){contrast * DARTER_GREY, radius};
+            return (darter_spot){contrast * DARTER_GREY * DARTER_LEAST_SURROUND / radius, radius};
         }
     }
     return (darter_spot){0, 0};

@@ -7,7 +7,8 @@
 #define DARTER_LEAST_SURROUND 3 /* pixels */
 
 typedef struct {
-    int32_t contrast; /* grey, beyond all of its surround; 0 if it is no isolated spot */
+    int32_t contrast; /* grey beyond all of its surround, and less for a wide one, as shading has; 0
+                         if it is no spot */
     int32_t radius;   /* whole pixels out to that surround */
 } darter_spot;
 

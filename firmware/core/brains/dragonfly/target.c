@@ -39,8 +39,8 @@
 #define HALF_TRUST 28             /* clarity², whole */
 #define FITTING_SPREAD (480 * 16) /* Q16 reaches² */
 #define RESIZE_GAIN 42            /* Q4 */
-#define SURE_CLARITY 2500
-#define ALONE_NOISES 30 /* Q4 */
+#define BOLD 8                    /* whole levels of mass for each reach² */
+#define ALONE_NOISES 30           /* Q4 */
 #define RESIZE_CLARITY 1536
 #define REACH_PER_AREA 80 /* Q4 */
 
@@ -269,7 +269,9 @@ static bool swap_with_opposite(darter_target *target, const darter_scene *scene,
 /* A plane cannot follow soft shading such as cloud, so a faint target must also stand out alone. */
 static bool is_shading(const darter_target *target, const darter_scene *scene, const reading *read)
 {
-    if (!read->plain || read->clarity > SURE_CLARITY || !scene->eye->tracking_effort) {
+    int32_t samples = read->focus.reach / read->window->patch.stride;
+    bool bold = read->sums.mass > darter_mul(samples, samples, 26) * BOLD;
+    if (!read->plain || bold || !scene->eye->tracking_effort) {
         return false;
     }
     darter_spot spot = darter_spot_at(

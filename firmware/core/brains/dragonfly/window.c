@@ -136,7 +136,6 @@ static int32_t rim_gain(const darter_window *window)
 {
     const int32_t side = window->patch.columns;
     int32_t remembered = 0, present = 0;
-    DARTER_UNROLL
     for (int32_t which = 0; which < EDGES; which++) {
         edge along = edge_of(side, which);
         for (int32_t left = side / 2, i = along.start; left; left--, i += 2 * along.step) {
