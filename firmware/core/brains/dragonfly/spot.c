@@ -1,6 +1,6 @@
 #include "spot.h"
 
-#define WIDEST_SURROUND 12
+#define WIDEST_SCALE 4
 
 static int32_t level(const darter_view *view, int32_t x, int32_t y, int32_t polarity)
 {
@@ -60,12 +60,17 @@ darter_spot darter_spot_at(const darter_view *view, darter_point pixel, int32_t 
 {
     darter_point at = summit(view, pixel, polarity);
     int32_t peak = level(view, at.x, at.y, polarity);
-    for (int32_t radius = DARTER_LEAST_SURROUND; radius <= WIDEST_SURROUND; radius *= 2) {
-        ring surround = ring_around(view, at, radius, polarity);
+    ring surround = ring_around(view, at, DARTER_LEAST_SURROUND, polarity);
+    for (int32_t scale = 1; scale <= WIDEST_SCALE; scale *= 2) {
         int32_t contrast = peak - surround.highest;
-        if (contrast > (surround.highest - surround.lowest) * radius / DARTER_LEAST_SURROUND) {
-            return (darter_spot){contrast * DARTER_GREY * DARTER_LEAST_SURROUND / radius, radius};
+        ring beyond = ring_around(view, at, 2 * scale * DARTER_LEAST_SURROUND, polarity);
+        /* Prey ends at its surround, whereas soft shading goes on falling away. */
+        if (contrast > (surround.highest - surround.lowest) * scale &&
+            surround.sum - beyond.sum < 6 * contrast) {
+            return (darter_spot){contrast * DARTER_GREY / (scale * scale),
+                                 scale * DARTER_LEAST_SURROUND};
         }
+        surround = beyond;
     }
     return (darter_spot){0, 0};
 }

@@ -39,7 +39,6 @@
 #define HALF_TRUST 28             /* clarity², whole */
 #define FITTING_SPREAD (480 * 16) /* Q16 reaches² */
 #define RESIZE_GAIN 42            /* Q4 */
-#define BOLD 8                    /* whole levels of mass for each reach² */
 #define ALONE_NOISES 30           /* Q4 */
 #define RESIZE_CLARITY 1536
 #define REACH_PER_AREA 80 /* Q4 */
@@ -266,12 +265,10 @@ static bool swap_with_opposite(darter_target *target, const darter_scene *scene,
     return true;
 }
 
-/* A plane cannot follow soft shading such as cloud, so a faint target must also stand out alone. */
+/* A plane cannot follow soft shading such as cloud, so a new target must also stand out alone. */
 static bool is_shading(const darter_target *target, const darter_scene *scene, const reading *read)
 {
-    int32_t samples = read->focus.reach / read->window->patch.stride;
-    bool bold = read->sums.mass > darter_mul(samples, samples, 26) * BOLD;
-    if (!read->plain || bold || !scene->eye->tracking_effort) {
+    if (!target->in_open || !scene->eye->tracking_effort) {
         return false;
     }
     darter_spot spot = darter_spot_at(
@@ -289,7 +286,7 @@ int32_t darter_target_follow(darter_target *target, const darter_scene *scene, b
     read.window = scene->scratch;
     look(target, scene, &read);
     bool seen = read.clarity > LEAST_CLARITY && read.sums.mass > read.expected * LEAST_SHARE / 256;
-    seen = seen && !is_shading(target, scene, &read);
+    seen = seen && (trusted || !is_shading(target, scene, &read));
     if (seen) {
         adopt(target, &read, scene->dt, trusted);
     }
