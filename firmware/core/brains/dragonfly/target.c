@@ -31,13 +31,13 @@
 #define LEAST_DEPTH (24 * DARTER_GREY)
 #define LEAST_CLARITY 160
 #define LEAST_SHARE 64        /* of the expected mass; below it the prey is hidden */
-#define SPURT 72              /* more than this share over the expected mass is something else */
+#define SPURT 48              /* more than this share over the expected mass is something else */
 #define OFFSET_GAIN 320       /* the weighting hides part of any offset */
 #define ERROR_OVER_CLARITY 41 /* in reaches */
 #define ERROR_FLOOR 1
 #define ERROR_CROWDED 66
 #define HALF_TRUST 28             /* clarity², whole */
-#define FITTING_SPREAD (480 * 16) /* Q16 reaches² */
+#define FITTING_SPREAD (540 * 16) /* Q16 reaches² */
 #define RESIZE_GAIN 42            /* Q4 */
 #define ALONE_NOISES 30           /* Q4 */
 #define RESIZE_CLARITY 1536
