@@ -21,11 +21,22 @@ from darter.sim import World
         (["--trials", 20, "--set", "camera.fps=500"], 0.9),
         (["--trials", 20, "--prey", "bead", "--preset", "nano-drone"], 0.5),
         (["--trials", 30, "--preset", "dodge"], 0.96),
-        (["--trials", 3, "--preset", "crowd"], 0.55),
     ],
 )
 def test_success_rates(darter, arguments, least):
     assert darter("hunt", *arguments)["success_rate"] >= least
+
+
+def test_a_crowd_that_sees_keeps_further_apart_than_a_blind_one(darter):
+    seeing = darter("hunt", "--preset", "crowd", "--trials", 5)
+    blind = darter("hunt", "--preset", "crowd", "--trials", 5, "--set", "brain.polarity=bright")
+    assert blind["turn_rate"] == 0
+    assert seeing["success_rate"] > blind["success_rate"] + 0.2
+
+
+def test_the_quadrotor_gets_a_drones_gains_by_default(darter):
+    arguments = ("hunt", "--plant", "quadrotor", "--trials", 1)
+    assert darter(*arguments) == darter(*arguments, "--preset", "nano-drone")
 
 
 def test_a_course_that_clears_is_left_alone(darter):

@@ -34,7 +34,10 @@ def config_options(callback: Callback) -> Callback:
     """Adds --config, --preset and --set, and passes their result as `config`."""
 
     @click.option("--config", "config_file", type=FILE, help="A TOML configuration.")
-    @click.option("--preset", help="A named configuration.  [default: dragonfly]")
+    @click.option(
+        "--preset",
+        help="A named configuration.  [default: dragonfly, or nano-drone for a quadrotor]",
+    )
     @click.option(
         "--set", "settings", multiple=True, metavar="KEY=VALUE", help="As in camera.fps=100."
     )
@@ -44,7 +47,9 @@ def config_options(callback: Callback) -> Callback:
     ) -> None:
         if config_file and preset:
             raise InputError("give --config or --preset, not both: a file names its own preset")
-        config = Config.load(config_file) if config_file else Config.preset(preset or "dragonfly")
+        # Gains made for a dragonfly's body would shake a quadrotor.
+        usual = "nano-drone" if "link" in rest or rest.get("plant") == "quadrotor" else "dragonfly"
+        config = Config.load(config_file) if config_file else Config.preset(preset or usual)
         callback(config=config.with_settings(settings), **rest)
 
     return with_config
