@@ -1,5 +1,6 @@
 """Compiles the C core once and links it into every Cython module under ext/."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -12,6 +13,9 @@ SOURCES = sorted(map(str, CORE.rglob("*.c")))
 HEADERS = sorted(map(str, CORE.rglob("*.h")))
 BRAINS = sorted(folder.name for folder in (CORE / "brains").iterdir() if any(folder.glob("*.c")))
 OPTIMIZE = [] if sys.platform == "win32" else ["-O3", "-fno-math-errno", "-fno-trapping-math"]
+COVERAGE = (
+    ["--coverage", "-O0"] if "DARTER_COVERAGE" in os.environ else []
+)  # tools/core_coverage.py
 
 
 def extension(source: Path) -> Extension:
@@ -23,6 +27,7 @@ def extension(source: Path) -> Extension:
         include_dirs=[str(CORE), numpy.get_include()],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
         extra_compile_args=OPTIMIZE,
+        extra_link_args=COVERAGE,
         depends=SOURCES + HEADERS,
     )
 
@@ -31,7 +36,7 @@ core_library = {
     "sources": SOURCES,
     "include_dirs": [str(CORE)],
     "macros": [("DARTER_BRAINS(X)", "".join(f"X({name})" for name in BRAINS))],
-    "cflags": OPTIMIZE,
+    "cflags": COVERAGE or OPTIMIZE,
     "obj_deps": {"": HEADERS},
 }
 

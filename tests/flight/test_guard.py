@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from darter import layout
@@ -257,6 +257,17 @@ guards = st.fixed_dictionaries(
 )
 
 
+@example(
+    {
+        "speed_mps": 2,
+        "acceleration_mps2": 6,
+        "yaw_rate": 1,
+        "response_s": 0.55,
+        "fence_m": (4, 1, 2),
+        "centre_m": (0, 0),
+    },
+    [((2, 0, 0, 0), 200)],
+)
 @given(guards, st.lists(st.tuples(wishes, st.integers(1, 120)), min_size=2, max_size=5))
 def test_no_wish_passes_a_cap_or_takes_a_late_vehicle_over_the_fence(native, guard, legs):
     rig = Rig(native, plan_of(**guard), late_s=guard["response_s"])

@@ -30,20 +30,24 @@ bool darter_inside_fence(const darter_plan *plan, const int32_t position[3])
     return position[2] >= walls(plan, 2).low;
 }
 
-/* The fastest approach v at which v·late + v²/(2·braking) fits the room left. It is negative
- * within the margin. Braking takes half of the plan's acceleration, so that a corner, where three
- * axes brake at once, stays under the cap. */
+/* The fastest approach v at which (v + braking·late)² / (2·braking) fits the room left: while it
+ * brakes, a late vehicle is still obeying earlier, faster setpoints. It is negative within the
+ * margin. Braking takes half of the plan's acceleration, so that a corner, where three axes brake
+ * at once, stays under the cap. */
 static int32_t approach_speed(const darter_plan *plan, int32_t room)
 {
     if (room < 0) {
         return darter_max(room, -RETURN_SPEED);
     }
     int32_t braking = plan->acceleration / 2;
-    int32_t coasted = darter_times(braking, plan->response + darter_over(ONE, DARTER_STALE_US));
+    int32_t late = plan->response + darter_over(ONE, DARTER_STALE_US);
+    int32_t coasted = darter_times(braking, late);
     room = darter_min(room, DARTER_MAX_FENCE_M * ONE);
     /* Under 128 m²/s² in Q24, whose root is in Q12. */
-    int32_t square = darter_mul(coasted, coasted, 8) + darter_mul(2 * braking, room, 8);
-    return darter_max(darter_sqrt((uint32_t)square) * 16 - coasted, 0);
+    int32_t fastest = darter_sqrt((uint32_t)darter_mul(2 * braking, room, 8)) * 16 - coasted;
+    /* That would stop short. The rest is crept, at about the 1/e of it each `late` that a delay
+     * allows without overshoot. */
+    return darter_max(fastest, darter_min(darter_ratio(room, late), coasted) / 3);
 }
 
 /* Keeps the goal from the fence, and brakes the motion for it. Returns by how much it braked. */
