@@ -165,8 +165,12 @@ static void judge_changes(pass *run)
         }
     }
     if (run->best.score) {
-        darter_spot spot = darter_spot_at(
-            scene->view, darter_view_locate(scene->view, run->best.place), run->best.polarity);
+        /* A small eye has no time to size up what its survey of a plain scene passed over. */
+        darter_spot spot = {0, 0};
+        if (!run->plain || scene->eye->tracking_effort) {
+            spot = darter_spot_at(scene->view, darter_view_locate(scene->view, run->best.place),
+                                  run->best.polarity);
+        }
         bool clean = spot.contrast > darter_search_grain(run->search) * CLEAN_SPOT_CONTRAST / 256;
         /* Against a plain scene's own surround, ghosts vanish. */
         run->best.radius = clean ? spot.radius : run->plain ? DARTER_LEAST_SURROUND : 0;

@@ -61,7 +61,8 @@ darter_spot darter_spot_at(const darter_view *view, darter_point pixel, int32_t 
     darter_point at = summit(view, pixel, polarity);
     int32_t peak = level(view, at.x, at.y, polarity);
     ring surround = ring_around(view, at, DARTER_LEAST_SURROUND, polarity);
-    for (int32_t scale = 1; scale <= WIDEST_SCALE; scale *= 2) {
+    /* A surround as wide as the frame would be mostly its border. */
+    for (int32_t scale = 1; scale <= WIDEST_SCALE && scale * 8 < view->optics->width; scale *= 2) {
         int32_t contrast = peak - surround.highest;
         ring beyond = ring_around(view, at, 2 * scale * DARTER_LEAST_SURROUND, polarity);
         /* Prey ends at its surround, whereas soft shading goes on falling away. */
