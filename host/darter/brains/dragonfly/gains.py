@@ -17,8 +17,9 @@ class Gains(NamedTuple):
     urgency: float
 
 
+# The slow dragonfly gains also suit the quadrotor plant, which overshoots with a gain above 4.
 _TUNED = {
-    "dragonfly": (Gains(4.2, 0.007, 75, 7), Gains(5.2, 0.027, 9, 2.2)),
+    "dragonfly": (Gains(4.2, 0.007, 75, 7), Gains(3.3, 0.03, 11, 3)),
     "proportional": (Gains(3.5, 0.011, 91, 11.6), Gains(5.8, 0.029, 15, 2.4)),
     "pursuit": (Gains(0.95, 0.029, 61, 1.1), Gains(2.3, 0.079, 7.9, 0.7)),
     "paper": (Gains(0.08, 0, 0, 0), Gains(0.02, 0, 0, 0)),
