@@ -139,7 +139,7 @@ static void look(darter_target *target, const darter_scene *scene, reading *read
     const int32_t side = scene->eye->window;
     int32_t slack = darter_sqrt((uint32_t)target->filter.place_doubt >> 8) * GATE_DEVIATIONS * 4;
     int32_t gate = darter_min(slack + target->reach / 256 * GATE_REACHES, MOST_REACH);
-    darter_window *window = read->window;
+    darter_window *window = read->window = scene->scratch;
     window->patch = patch_around(
         predicted,
         darter_max(target->reach, darter_min(gate / 256 * WINDOW_GATES, side * DARTER_Q16)), side);
@@ -283,7 +283,6 @@ int32_t darter_target_follow(darter_target *target, const darter_scene *scene, b
         DARTER_VARIANCE_MAX);
     darter_filter_predict(&target->filter, scene->dt, agility);
     reading read;
-    read.window = scene->scratch;
     look(target, scene, &read);
     bool seen = read.clarity > LEAST_CLARITY && read.sums.mass > read.expected * LEAST_SHARE / 256;
     seen = seen && (trusted || !is_shading(target, scene, &read));
